@@ -92,6 +92,8 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="start no OpenSM, and do not wait for the port")
     add("--no-tests", dest="tests", action="store_false", help="do not build the test programs")
     add("--no-kvm", dest="kvm", action="store_false", help="emulate even where KVM works")
+    add("--icount", action="store_true",
+        help="emulate one CPU, on which a nanosecond is one instruction")
     add_extra(parser, "dpdk", "for lab-testpmd")
     add_extra(parser, "node-exporter", "to read the counters")
     add("--modules", action="store_true",

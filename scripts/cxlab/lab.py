@@ -120,7 +120,7 @@ class Lab:
             self.start(f"{host}.qemu", argv, options, [relay.fileno()])
 
     def boot(self) -> None:
-        kvm = self.options.kvm and machine.kvm_works()
+        kvm = self.options.kvm and not self.options.icount and machine.kvm_works()
         say(f"booting {self.kernel.release} on {', '.join(self.hosts)} "
             f"({'KVM' if kvm else 'emulated'}; adapter {self.options.adapter}, "
             f"driver {self.options.driver})")

@@ -81,9 +81,15 @@ def kernel_arguments(options: Namespace, number: int) -> str:
                      *(f"LAB_{name}={value}" for name, value in variables.items())])
 
 
+def processors(options: Namespace, kvm: bool) -> list[str]:
+    if options.icount:
+        return ["-accel", "tcg", "-icount", "shift=0,sleep=on", "-cpu", "max", "-smp", "1"]
+    return ["-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "max", "-smp", "2"]
+
+
 def qemu(options: Namespace, kernel: Kernel, number: int, relay: int, kvm: bool) -> list[str]:
     argv = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
-            "-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "max", "-smp", "2",
+            *processors(options, kvm),
             "-M", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off",
             "-object", "memory-backend-memfd,id=ram,size=2G,share=on",
             # In caching mode the guest reports each mapping, and QEMU passes it on.
