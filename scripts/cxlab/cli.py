@@ -21,11 +21,11 @@ SECONDS_MAX = 7 * 24 * 3600
 SEED_MAX = 2**32 - 1
 
 
-def one_of(built: list[str], planned: list[str]) -> Callable[[str], str]:
+def one_of(choices: list[str]) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if text not in built:
-            why = "is not supported yet" if text in planned else "is unknown"
-            raise argparse.ArgumentTypeError(f"'{text}' {why}; choose from {', '.join(built)}")
+        if text not in choices:
+            raise argparse.ArgumentTypeError(
+                f"'{text}' is unknown; choose from {', '.join(choices)}")
         return text
     return parse
 
@@ -57,9 +57,9 @@ def output_file(text: str) -> Path:
     return path
 
 
-def add_kernel_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--kernel", type=one_of(["6.12", "debug"], ["6.1", "latest"]),
-                        default="6.12", metavar="6.12|debug", help="default 6.12")
+def add_kernel_option(parser: argparse.ArgumentParser, names: list[str]) -> None:
+    parser.add_argument("--kernel", type=one_of(names), default=kernels.SERIES,
+                        metavar="|".join(names), help=f"default {kernels.SERIES}")
 
 
 def add_extra(parser: argparse.ArgumentParser, name: str, purpose: str) -> None:
@@ -69,14 +69,14 @@ def add_extra(parser: argparse.ArgumentParser, name: str, purpose: str) -> None:
 
 def add_guest_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--adapter", type=one_of(["cx2", "cx3", "cx3pro", "none"], []), default="cx3",
+    add("--adapter", type=one_of(["cx2", "cx3", "cx3pro", "none"]), default="cx3",
         metavar="cx2|cx3|cx3pro|none", help="default cx3")
-    add("--link", type=one_of(["ib", "eth", "ib,ib", "ib,eth", "eth,ib", "eth,eth"], []),
+    add("--link", type=one_of(["ib", "eth", "ib,ib", "ib,eth", "eth,ib", "eth,eth"]),
         metavar="ib|eth[,ib|eth]", help="one type for both ports, or one each; default ib")
     add("--peer", action="store_true", help="add a guest with soft-RoCE to the Ethernet bridge")
-    add("--driver", type=one_of(["ours", "intree", "none"], []), metavar="ours|intree|none",
+    add("--driver", type=one_of(["ours", "intree", "none"]), metavar="ours|intree|none",
         help="default ours; none loads no module")
-    add_kernel_option(parser)
+    add_kernel_option(parser, kernels.BOOTABLE)
     add("--core-param", type=core_parameter, action="append", default=[], metavar="NAME=VALUE",
         help="a parameter for mlx4_core; may repeat")
     add("--hosts", type=number(1, HOSTS_MAX), default=1, metavar="N",
@@ -114,8 +114,8 @@ def parse() -> argparse.Namespace:
     execute = actions.add_parser("exec", help="run a command in the Debian tree, with no guest")
     add_guest_options(run)
     add_guest_options(shell)
-    add_kernel_option(execute)
-    add_extra(execute, "clang", "for the fuzzers")
+    add_kernel_option(execute, kernels.BOOTABLE + kernels.HEADERS_ONLY)
+    add_extra(execute, "clang", "a second compiler")
     for action in run, execute:
         action.add_argument("command", nargs="+", metavar="COMMAND", help="after --")
     options = parser.parse_args()

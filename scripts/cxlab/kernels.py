@@ -4,18 +4,20 @@
 import lzma
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .common import CACHE, CONFIG, digest, locked, settings, step
-from .tree import Tree
+from .common import CACHE, CHECKOUT, CONFIG, digest, locked, settings, step
+from .tree import PATH, Tree
 
 SERIES = "6.12"
+BOOTABLE = [SERIES, "6.1", "latest", "debug"]
+HEADERS_ONLY = ["arm64"]
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """`image` and `headers` are paths in the tree, given `options`."""
+    """`image`, `initramfs` and `headers` are paths in the tree, given `options`."""
 
     name: str
     release: str
@@ -24,6 +26,8 @@ class Kernel:
     headers: str
     modules: Path
     options: tuple[str, ...] = ()
+    initramfs: str | None = None
+    arguments: tuple[str, ...] = ()
 
 
 def cached(tree: Tree, name: str, what: str, argv: list[str], options: list[str],
@@ -66,10 +70,10 @@ def debug(tree: Tree) -> Kernel:
                   (*linux, "--ro-bind", str(built), "/kernel"))
 
 
-def stock_modules(tree: Tree, release: str) -> Path:
+def stock_modules(root: Path, release: str) -> Path:
     """The modules that guests may want, unpacked: xz is slow in an emulator."""
     wanted = tuple(f"kernel/{prefix}" for prefix in settings(CONFIG / "modules"))
-    packed = tree.root / "usr/lib/modules" / release
+    packed = root / "usr/lib/modules" / release
     done = CACHE / f"modules-{digest([release, *wanted])}"
     with locked(done, "the kernel's modules"):
         if not done.exists():
@@ -78,7 +82,8 @@ def stock_modules(tree: Tree, release: str) -> Path:
             for name in set(" ".join(lines).replace(":", "").split()):
                 module = partial / name.removesuffix(".xz")
                 module.parent.mkdir(parents=True, exist_ok=True)
-                module.write_bytes(lzma.decompress((packed / name).read_bytes()))
+                content = (packed / name).read_bytes()
+                module.write_bytes(lzma.decompress(content) if name.endswith(".xz") else content)
             for name in "modules.order", "modules.builtin", "modules.builtin.modinfo":
                 shutil.copy(packed / name, partial)
             partial.rename(done)
@@ -88,8 +93,35 @@ def stock_modules(tree: Tree, release: str) -> Path:
 def stock(tree: Tree) -> Kernel:
     release = next((tree.root / "boot").glob("vmlinuz-*")).name.removeprefix("vmlinuz-")
     return Kernel(SERIES, release, release, f"/boot/vmlinuz-{release}",
-                  f"/usr/src/linux-headers-{release}", stock_modules(tree, release))
+                  f"/usr/src/linux-headers-{release}", stock_modules(tree.root, release))
+
+
+def packaged(tree: Tree, name: str) -> Kernel:
+    """A kernel of Debian's that the tree lacks. One in the cache stands when a newer comes out."""
+    root = cached(tree, f"packaged-{name}", f"Debian's kernel ({name})",
+                  ["sh", "/src/scripts/kernel/fetch-packaged", name], [], network=True)
+    release = (root / "release").read_text().strip()
+    options = ("--ro-bind", str(root), "/kernel", "--setenv", "PATH", f"{PATH}:/kernel/usr/bin",
+               "--setenv", "LD_LIBRARY_PATH", "/kernel/usr/lib/x86_64-linux-gnu")
+    kernel = Kernel(name, release, release, f"/kernel/boot/vmlinuz-{release}",
+                    f"/kernel/usr/src/linux-headers-{release}",
+                    root if name in HEADERS_ONLY else stock_modules(root, release), options)
+    return for_debian_12(tree, kernel, root) if name == "6.1" else kernel
+
+
+def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
+    """Its kernel has virtiofs as a module, and its mlx4_core loads drivers by itself."""
+    recipe = [(CHECKOUT / "scripts/kernel" / name).read_text()
+              for name in ("build-initramfs", "initramfs.c")]
+    built = cached(tree, f"initramfs-{digest([kernel.release, *recipe])}", "an initramfs",
+                   ["sh", "/src/scripts/kernel/build-initramfs", kernel.release],
+                   ["--ro-bind", str(root), "/packaged"])
+    return replace(kernel, initramfs="/initramfs",
+                   options=(*kernel.options, "--ro-bind", str(built / "initramfs"), "/initramfs"),
+                   arguments=("sysctl.kernel.modprobe=/src/scripts/guest/modprobe",))
 
 
 def get(tree: Tree, name: str) -> Kernel:
-    return debug(tree) if name == "debug" else stock(tree)
+    if name == SERIES:
+        return stock(tree)
+    return debug(tree) if name == "debug" else packaged(tree, name)

@@ -94,7 +94,8 @@ def qemu(options: Namespace, kernel: Kernel, number: int, relay: int, kvm: bool)
             "-object", "memory-backend-memfd,id=ram,size=2G,share=on",
             # In caching mode the guest reports each mapping, and QEMU passes it on.
             *(["-device", "intel-iommu,caching-mode=on,intremap=off"] if options.iommu else []),
-            "-kernel", kernel.image, "-append", kernel_arguments(options, number),
+            "-kernel", kernel.image, *(["-initrd", kernel.initramfs] if kernel.initramfs else []),
+            "-append", " ".join([*kernel.arguments, kernel_arguments(options, number)]),
             "-serial", f"file:/logs/{guests(options)[number]}.console",
             "-device", "virtio-serial-pci", "-chardev", f"socket,id=relay,fd={relay}",
             "-device", "virtserialport,chardev=relay,name=relay"]

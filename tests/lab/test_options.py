@@ -13,7 +13,7 @@ WRONG = [
     (["--link", "eth,ib", "--ipoib"], "--ipoib needs InfiniBand on port 1"),
     (["--peer"], "--peer needs an Ethernet port"),
     (["--peer", "--link", "eth", "--kernel", "debug"], "--peer needs soft-RoCE"),
-    (["--kernel", "latest"], "'latest' is not supported yet"),
+    (["--kernel", "arm64"], "'arm64' is unknown; choose from 6.12, 6.1, latest, debug"),
     (["--iommu", "--adapter", "none"], "need an adapter"),
     (["--driver", "theirs"], "--driver: 'theirs' is unknown"),
     (["--hosts", "0"], "--hosts: '0' is not a number from 1 to 8"),
