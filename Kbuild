@@ -1,6 +1,43 @@
 # SPDX-License-Identifier: GPL-2.0
 export CONFIG_MLX4_RDMA := m
-subdir-ccflags-y += -I$(src)/include/uapi
+subdir-ccflags-y += -I$(src)/include/uapi -I$(obj)/probed
 
-obj-m += drivers/infiniband/hw/mlx4_rdma/
+driver := drivers/infiniband/hw/mlx4_rdma/
+obj-m += $(driver)
 obj-$(CONFIG_MLX4_RDMA_TESTS) += $(patsubst $(src)/%Kbuild,%,$(wildcard $(src)/tests/*/Kbuild))
+
+# Before anything is built, each section of scripts/probes.c is compiled to see what the
+# kernel has. The answers are in probed/probed.h, and the compiler's words beside it.
+probes := $(src)/scripts/probes.c
+answers := $(shell sed -n 's|^.ifdef PROBE_\(HAVE_.*\)|probed/\1|p' $(probes))
+targets += $(answers) probed/SUPPORTED
+clean-files += probed/
+
+refuse = { echo "mlx4_rdma cannot be built for Linux $(KERNELRELEASE), $(1)." >&2; exit 1; }
+compiles = $(CC) $(c_flags) -Wno-error -fsyntax-only -I$(src)/$(driver) -DPROBE_$(@F) \
+	$(probes) 2>$@.log
+
+quiet_cmd_probe = PROBE   $(@F)
+      cmd_probe = if $(compiles); then echo "$(pound)define $(@F) 1"; fi >$@
+filechk_gather = cat $(real-prereqs)
+quiet_cmd_judge = PROBE   $(@F)
+      cmd_judge = $(compiles) && touch $@ || \
+	$(call refuse,whose interfaces it does not know: it needs an updated 6.1 or later \
+		      (see $@.log))
+
+PHONY += configured
+configured:
+	@$(if $(CONFIG_MLX4_CORE),:,$(call refuse,which has no mlx4_core (CONFIG_MLX4_CORE)))
+	@$(if $(CONFIG_INFINIBAND),:,$(call refuse,which has no RDMA core (CONFIG_INFINIBAND)))
+	@mkdir -p $(obj)/probed
+
+$(obj)/probed/HAVE_%: $(probes) $(objtree)/include/generated/autoconf.h FORCE | configured
+	$(call if_changed,probe)
+
+$(obj)/probed/probed.h: $(addprefix $(obj)/,$(answers)) FORCE
+	$(call filechk,gather)
+
+$(obj)/probed/SUPPORTED: $(obj)/probed/probed.h $(src)/$(driver)compat.h FORCE
+	$(call if_changed,judge)
+
+$(addprefix $(obj)/,$(obj-m:/=)): $(obj)/probed/SUPPORTED

@@ -91,16 +91,26 @@ everywhere() {
 	return "$status"
 }
 
+# Whether mlx4_core offers the adapter there. Linux 6.1 has mlx4_interface instead.
+has_auxiliary_bus() {
+	local devices=(/sys/bus/auxiliary/devices/mlx4_core.*)
+
+	[[ -e ${devices[0]} ]]
+}
+
 # The name of the module that has the adapter, if any. sysfs gives mlx4_core as
 # the owner of both drivers, so go by the driver's name: mlx4_ib's is "ib".
 driver_module() {
-	local bus=/sys/bus/auxiliary drivers
+	local bus=/sys/bus/auxiliary drivers devices=(/sys/bus/pci/drivers/mlx4_core/*/infiniband/*)
 
 	drivers=("$bus"/devices/mlx4_core.ib.*/driver)
 	if [[ ${drivers[0]} -ef $bus/drivers/mlx4_core.ib ]]; then
 		echo mlx4_ib
 	elif [[ -e ${drivers[0]} && -d /sys/module/mlx4_rdma ]]; then
 		echo mlx4_rdma
+	elif ! has_auxiliary_bus && [[ -d ${devices[0]} ]]; then
+		# There ours has no card while mlx4_ib is loaded.
+		[[ -d /sys/module/mlx4_ib ]] && echo mlx4_ib || echo mlx4_rdma
 	fi
 }
 

@@ -17,7 +17,7 @@ static void load(const char *path)
 	int file = open(path, O_RDONLY);
 
 	if (file < 0 || syscall(SYS_finit_module, file, "", 0))
-		err(1, "cannot load %s", path);
+		err(1, "cannot insert %s", path);
 	close(file);
 }
 

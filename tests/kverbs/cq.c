@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues: events, resizing, and the entries of QPs that go away. */
 #include "fixture.h"
+#include "probed.h"
 
 #define ENTRIES		15
 #define MOST_ENTRIES	31
@@ -47,6 +48,8 @@ static int events_of(struct ib_cq *cq)
 	return atomic_read(&events->completions);
 }
 
+/* Newer kernels let only programs resize a CQ. */
+#ifndef HAVE_RESIZE_USER_CQ
 static void resize_keeps_wrapped_entries(int entries)
 {
 	const u32 unpolled = 6;
@@ -75,6 +78,7 @@ static void resize_below_the_unpolled_entries_is_refused(int unused)
 	CHECK_EQ(cq->cqe, ENTRIES);
 	take_entries(cq, 0, DEPTH);
 }
+#endif
 
 static void poll_returns_a_batch_in_order(int unused)
 {
@@ -190,9 +194,11 @@ static void overrun_is_reported(int unused)
 }
 
 const struct test_case cq_tests[] = {
+#ifndef HAVE_RESIZE_USER_CQ
 	VARIANT(resize_keeps_wrapped_entries, "growing", MOST_ENTRIES),
 	VARIANT(resize_keeps_wrapped_entries, "shrinking", 7),
 	TEST(resize_below_the_unpolled_entries_is_refused),
+#endif
 	TEST(poll_returns_a_batch_in_order),
 	TEST(entry_that_came_before_arming_is_not_missed),
 	TEST(every_vector_delivers),

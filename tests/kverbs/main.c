@@ -204,7 +204,20 @@ static int run_show(struct seq_file *out, void *unused)
 		seq_printf(out, "ok - %s\n", last_test->name);
 	return 0;
 }
-DEFINE_SHOW_STORE_ATTRIBUTE(run);
+
+static int run_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, run_show, NULL);
+}
+
+static const struct file_operations run_fops = {
+	.owner = THIS_MODULE,
+	.open = run_open,
+	.read = seq_read,
+	.write = run_write,
+	.llseek = seq_lseek,
+	.release = single_release,
+};
 
 static int tests_show(struct seq_file *out, void *unused)
 {

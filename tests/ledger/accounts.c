@@ -38,7 +38,9 @@ static struct account accounts[] = {
 	{ "vlans", "mlx4_register_vlan", "mlx4_unregister_vlan" },
 	{ "counters", "mlx4_counter_alloc", "mlx4_counter_free" },
 	{ "eqs", "mlx4_assign_eq", "mlx4_release_eq" },
+#ifdef HAVE_AUXILIARY_MLX4
 	{ "listeners", "mlx4_register_event_notifier", "mlx4_unregister_event_notifier" },
+#endif
 };
 
 static bool succeeded(struct pt_regs *registers)

@@ -55,9 +55,18 @@ static int make_cq(struct bench *bench)
 	return MAKE(&bench->new_cq, cq_of(bench->device, ENTRIES));
 }
 
+static int resize(struct ib_cq *cq, int entries)
+{
+#ifdef HAVE_RESIZE_USER_CQ
+	return cq->cqe == entries ? 0 : -EOPNOTSUPP;
+#else
+	return ib_resize_cq(cq, entries);
+#endif
+}
+
 static int resize_cq(struct bench *bench)
 {
-	return ib_resize_cq(bench->cq, ENTRIES);
+	return resize(bench->cq, ENTRIES);
 }
 
 static int make_srq(struct bench *bench)
@@ -93,7 +102,7 @@ static int undo(struct bench *bench)
 		ib_dealloc_pd(bench->new_pd);
 
 	*bench = (struct bench) { bench->device, bench->pd, bench->cq };
-	return bench->cq ? ib_resize_cq(bench->cq, 1) : 0;
+	return bench->cq ? resize(bench->cq, 1) : 0;
 }
 
 static const struct {
@@ -134,6 +143,28 @@ static int do_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
+static DEFINE_MUTEX(search_mutex);
+static struct ib_device *found;
+
+static int consider(struct ib_device *device)
+{
+	if (!found && !strcmp(dev_name(&device->dev), "mlx4_0") && ib_device_try_get(device))
+		found = device;
+	return -EOPNOTSUPP;
+}
+
+/* Newer kernels have no search by name, but each shows a new client all its devices. */
+static struct ib_device *find_device(void)
+{
+	struct ib_client search = { .name = KBUILD_MODNAME, .add = consider };
+
+	guard(mutex)(&search_mutex);
+	found = NULL;
+	if (!ib_register_client(&search))
+		ib_unregister_client(&search);
+	return found;
+}
+
 static int do_open(struct inode *inode, struct file *file)
 {
 	struct bench *bench = kzalloc(sizeof(*bench), GFP_KERNEL);
@@ -143,7 +174,7 @@ static int do_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 
 	file->private_data = bench;
-	bench->device = ib_device_get_by_name("mlx4_0", RDMA_DRIVER_UNKNOWN);
+	bench->device = find_device();
 	if (bench->device)
 		err = MAKE(&bench->pd, ib_alloc_pd(bench->device, 0)) ?:
 		      MAKE(&bench->cq, cq_of(bench->device, 1));

@@ -5,6 +5,8 @@
 
 #include <linux/debugfs.h>
 
+#include "probed.h"
+
 int accounts_open(struct dentry *directory);
 void accounts_close(void);
 void deeds_offer(struct dentry *directory);

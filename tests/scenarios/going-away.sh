@@ -68,7 +68,8 @@ survives() {
 find_card
 check "programs that are killed leave nothing in the card" killed_programs_leave_nothing
 ! has_storage || check "NVMe starts" own_storage_start
-check "the driver is unbound under traffic" survives unbind_driver bind_again
+! has_auxiliary_bus ||
+	check "the driver is unbound under traffic" survives unbind_driver bind_again
 check "mlx4_core is unbound under traffic" survives unbind_core bind_again
 check "the PCI device is removed under traffic" survives remove_card rescan
 check "the module is unloaded under traffic" survives unload load

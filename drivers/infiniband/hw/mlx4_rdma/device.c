@@ -2,7 +2,6 @@
 /* What the device says of itself: attributes, description and sysfs files. */
 #include <linux/mlx4/cmd.h>
 #include <linux/mlx4/cq.h>
-#include <linux/unaligned.h>
 
 #include "abi.h"
 #include "geometry.h"
@@ -159,14 +158,14 @@ static int mlx4r_query_device(struct ib_device *ibdev, struct ib_device_attr *at
 	size_t bytes;
 
 	/* The request is a mask and a reserved word, and neither has a meaning yet. */
-	if (udata->inlen &&
+	if (udata && udata->inlen &&
 	    (udata->inlen < sizeof(u64) || !ib_is_udata_cleared(udata, 0, udata->inlen)))
 		return -EINVAL;
 
 	describe_device(dev, attr);
 	if (mlx4r_has_port(&dev->core->caps, MLX4_PORT_TYPE_ETH))
 		describe_raw_packets(dev, attr);
-	if (!udata->outlen)
+	if (!udata || !udata->outlen)
 		return 0;
 
 	has_clock = !mlx4_get_internal_clock_params(dev->core, &clock);

@@ -27,6 +27,7 @@
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
+#include "compat.h"
 #include "ethernet.h"
 #include "gid_table.h"
 #include "memo.h"
@@ -209,11 +210,9 @@ int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *i
 			 struct ib_mad *out);
 
 /* event.c */
-int mlx4r_events_listen(struct mlx4r_dev *dev);
 void mlx4r_events_announce(struct mlx4r_dev *dev);
 /* Tells the RDMA core no more, but still hears of a fatal error. */
 void mlx4r_events_hush(struct mlx4r_dev *dev);
-void mlx4r_events_stop(struct mlx4r_dev *dev);
 /* @events has a bit for each enum ib_event_type. */
 void mlx4r_port_events(struct mlx4r_dev *dev, u32 port, unsigned long events);
 

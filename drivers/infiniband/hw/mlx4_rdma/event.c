@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes the events of the card and its ports on to the RDMA core. */
-#include <linux/mlx4/driver.h>
-#include <linux/unaligned.h>
-
-#include "device.h"
+#include "bind.h"
 
 #define PORT_STATE_EVENTS	(BIT(IB_EVENT_PORT_ACTIVE) | BIT(IB_EVENT_PORT_ERR))
 
@@ -88,16 +85,14 @@ static void link_changed(struct mlx4r_dev *dev, u32 port, enum ib_event_type typ
 		mlx4r_port_events(dev, port, BIT(type));
 }
 
-static int core_event(struct notifier_block *notifier, unsigned long event, void *detail)
+void mlx4r_core_event(struct mlx4r_dev *dev, enum mlx4_dev_event event, const void *detail)
 {
-	struct mlx4r_dev *dev = container_of(notifier, struct mlx4r_dev, notifier);
-
 	switch (event) {
 	case MLX4_DEV_EVENT_PORT_UP:
-		link_changed(dev, *(int *)detail, IB_EVENT_PORT_ACTIVE);
+		link_changed(dev, *(const int *)detail, IB_EVENT_PORT_ACTIVE);
 		break;
 	case MLX4_DEV_EVENT_PORT_DOWN:
-		link_changed(dev, *(int *)detail, IB_EVENT_PORT_ERR);
+		link_changed(dev, *(const int *)detail, IB_EVENT_PORT_ERR);
 		break;
 	case MLX4_DEV_EVENT_PORT_MGMT_CHANGE:
 		management_changed(dev, detail);
@@ -107,15 +102,9 @@ static int core_event(struct notifier_block *notifier, unsigned long event, void
 		/* This is about no port, and its listeners ignore the number. */
 		mlx4r_port_events(dev, 1, BIT(IB_EVENT_DEVICE_FATAL));
 		break;
+	default:
+		break;
 	}
-	return NOTIFY_DONE;
-}
-
-int mlx4r_events_listen(struct mlx4r_dev *dev)
-{
-	spin_lock_init(&dev->flush_lock);
-	dev->notifier.notifier_call = core_event;
-	return mlx4_register_event_notifier(dev->core, &dev->notifier);
 }
 
 void mlx4r_events_announce(struct mlx4r_dev *dev)
@@ -137,9 +126,4 @@ void mlx4r_events_hush(struct mlx4r_dev *dev)
 
 	/* NVMe waits out its timeouts if it hears of the removal before it sees the flushes. */
 	flush_workqueue(dev->qp_events);
-}
-
-void mlx4r_events_stop(struct mlx4r_dev *dev)
-{
-	mlx4_unregister_event_notifier(dev->core, &dev->notifier);
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds the packet header of a send on QP0 or QP1. All of this is pure. */
 #include <linux/if_vlan.h>
-#include <linux/unaligned.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_mad.h>
 
 #include "ah.h"
+#include "compat.h"
 #include "path.h"
 #include "wqe.h"
 

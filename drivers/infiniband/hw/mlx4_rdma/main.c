@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Binds to mlx4_core, and registers an RDMA device for each card. */
-#include <linux/mlx4/driver.h>
+/* Registers an RDMA device for each card that the binding offers. */
 #include <linux/module.h>
 
 #include "abi.h"
-#include "device.h"
+#include "bind.h"
 
 /* A card that this driver declines is left for mlx4_ib to take. */
 static const char *reason_to_decline(struct mlx4_dev *core)
@@ -63,6 +62,7 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 	mutex_init(&dev->description_mutex);
 	spin_lock_init(&dev->doorbell_lock);
 	spin_lock_init(&dev->event_lock);
+	spin_lock_init(&dev->flush_lock);
 	xa_init(&dev->polled_qps);
 	for (i = 0; i < ARRAY_SIZE(dev->ports); i++)
 		mlx4r_port_init(&dev->ports[i]);
@@ -72,6 +72,7 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 	dev->ibdev.phys_port_cnt = mlx4_is_bonded(core) ? 1 : core->caps.num_ports;
 	dev->ibdev.local_dma_lkey = core->caps.reserved_lkey;
 	offer_verbs(dev);
+	mlx4r_take_over_port_events(&dev->ibdev);
 	return dev;
 }
 
@@ -206,7 +207,7 @@ static int start_device(struct mlx4r_dev *dev)
 		goto unmap;
 
 	/* Listen before anything is read, so that no change falls in between. */
-	err = mlx4r_events_listen(dev);
+	err = mlx4r_subscribe(dev);
 	if (err)
 		goto release;
 
@@ -218,7 +219,7 @@ static int start_device(struct mlx4r_dev *dev)
 
 stop_events:
 	mlx4r_traffic_stop(dev);
-	mlx4r_events_stop(dev);
+	mlx4r_unsubscribe(dev);
 release:
 	release_vectors(dev);
 unmap:
@@ -228,35 +229,32 @@ destroy_workqueue:
 	return err;
 }
 
-static int mlx4r_probe(struct auxiliary_device *adev, const struct auxiliary_device_id *id)
+struct mlx4r_dev *mlx4r_probe(struct mlx4_dev *core)
 {
-	struct mlx4_dev *core = container_of(adev, struct mlx4_adev, adev)->mdev;
 	const char *reason = reason_to_decline(core);
 	struct mlx4r_dev *dev;
 	int err;
 
 	if (reason) {
-		dev_info(&adev->dev, "leaving %s alone: %s\n", pci_name(core->persist->pdev),
+		dev_info(&core->persist->pdev->dev, KBUILD_MODNAME " leaves this card alone: %s\n",
 			 reason);
-		return -ENODEV;
+		return ERR_PTR(-ENODEV);
 	}
 
 	dev = new_device(core);
 	if (!dev)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 
 	err = start_device(dev);
 	if (err) {
 		ib_dealloc_device(&dev->ibdev);
-		return err;
+		return ERR_PTR(err);
 	}
-	auxiliary_set_drvdata(adev, dev);
-	return 0;
+	return dev;
 }
 
-static void mlx4r_remove(struct auxiliary_device *adev)
+void mlx4r_remove(struct mlx4r_dev *dev)
 {
-	struct mlx4r_dev *dev = auxiliary_get_drvdata(adev);
 	int port;
 
 	tell_devlink(dev, false);
@@ -265,7 +263,7 @@ static void mlx4r_remove(struct auxiliary_device *adev)
 	mlx4r_netdevs_leave(dev);
 	/* The card may die while the device's users wait for their last requests. */
 	ib_unregister_device(&dev->ibdev);
-	mlx4r_events_stop(dev);
+	mlx4r_unsubscribe(dev);
 	/* Destroying QP0 has closed each port; mlx4_ib leaves a card with a second close. */
 	mlx4_foreach_port(port, dev->core, MLX4_PORT_TYPE_IB)
 		mlx4_CLOSE_PORT(dev->core, port);
@@ -277,22 +275,17 @@ static void mlx4r_remove(struct auxiliary_device *adev)
 	ib_dealloc_device(&dev->ibdev);
 }
 
-static const struct auxiliary_device_id mlx4r_ids[] = {
-	{ .name = MLX4_ADEV_NAME ".ib" },
-	{}
-};
-MODULE_DEVICE_TABLE(auxiliary, mlx4r_ids);
+static int __init mlx4r_init(void)
+{
+	return mlx4r_bind();
+}
+module_init(mlx4r_init);
 
-static struct mlx4_adrv mlx4r_driver = {
-	.protocol = MLX4_PROT_IB_IPV6,
-	/* When the ports enter or leave a bond, the device is removed and probed again. */
-	.flags = MLX4_INTFF_BONDING,
-	.adrv.name = "rdma",
-	.adrv.id_table = mlx4r_ids,
-	.adrv.probe = mlx4r_probe,
-	.adrv.remove = mlx4r_remove,
-};
-module_driver(mlx4r_driver, mlx4_register_auxiliary_driver, mlx4_unregister_auxiliary_driver);
+static void __exit mlx4r_exit(void)
+{
+	mlx4r_unbind();
+}
+module_exit(mlx4r_exit);
 
 MODULE_DESCRIPTION("RDMA driver for Mellanox ConnectX-2, -3 and -3 Pro");
 MODULE_LICENSE("GPL");

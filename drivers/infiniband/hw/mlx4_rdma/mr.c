@@ -56,7 +56,7 @@ static struct ib_mr *mlx4r_get_dma_mr(struct ib_pd *pd, int access)
 }
 
 static struct ib_mr *mlx4r_reg_user_mr(struct ib_pd *pd, u64 address, u64 bytes, u64 iova,
-				       int access, struct ib_udata *udata)
+				       int access, AFTER_DMA_HANDLE(struct ib_udata *udata))
 {
 	struct mlx4r_pinned pinned;
 	struct mlx4r_mr *mr;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program's memory: pinned, and described to the card page by page. */
 #include <linux/sched/signal.h>
-#include <rdma/iter.h>
 
 #include "hw.h"
 #include "umem.h"
@@ -31,7 +30,7 @@ int mlx4r_pin(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int acces
 	if (!bytes || address > ULONG_MAX || bytes > SIZE_MAX)
 		return -EINVAL;
 
-	umem = ib_umem_get(&dev->ibdev, address, bytes, access);
+	umem = ib_umem_get_va(&dev->ibdev, address, bytes, access);
 	if (IS_ERR(umem)) {
 		if (is_over_locked_limit(PTR_ERR(umem), bytes))
 			ibdev_info_ratelimited(&dev->ibdev,

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The top Kbuild compiles each section alone, and defines HAVE_X for compat.h if
+ * PROBE_HAVE_X compiles. Distributions backport, so a version number says too little.
+ */
+
+#define TYPE_OF(verb)			typeof_member(const struct ib_device_ops, verb)
+#define HAS_VERB(verb)			static_assert(sizeof(TYPE_OF(verb)))
+#define VERB_IS(verb, result, ...) \
+	static_assert(__same_type(TYPE_OF(verb), typeof(result(__VA_ARGS__)) *))
+
+#ifdef PROBE_HAVE_AUXILIARY_MLX4
+#include <linux/mlx4/driver.h>
+void *probe = mlx4_register_auxiliary_driver;
+#endif
+
+#ifdef PROBE_HAVE_MLX4_PUT_QP
+#include <linux/mlx4/qp.h>
+void *probe = mlx4_put_qp;
+#endif
+
+#ifdef PROBE_HAVE_LINUX_UNALIGNED_H
+#include <linux/unaligned.h>
+#endif
+
+#ifdef PROBE_HAVE_VM_FLAGS_CLEAR
+#include <linux/mm.h>
+void *probe = vm_flags_clear;
+#endif
+
+#ifdef PROBE_HAVE_RDMA_ITER_H
+#include <rdma/iter.h>
+#endif
+
+#ifdef PROBE_HAVE_UMEM_GET_VA
+#include <rdma/ib_umem.h>
+void *probe = ib_umem_get_va;
+#endif
+
+#ifdef PROBE_HAVE_CREATE_CQ_BUNDLE
+#include <rdma/ib_verbs.h>
+VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *,
+	struct uverbs_attr_bundle *);
+#endif
+
+#ifdef PROBE_HAVE_RESIZE_USER_CQ
+#include <rdma/ib_verbs.h>
+HAS_VERB(resize_user_cq);
+#endif
+
+#ifdef PROBE_HAVE_DMA_HANDLE
+#include <rdma/ib_verbs.h>
+HAS_VERB(alloc_dmah);
+#endif
+
+#ifdef PROBE_HAVE_REPORT_PORT_EVENT
+#include <rdma/ib_verbs.h>
+HAS_VERB(report_port_event);
+#endif
+
+/* This comes last, and stops the build if compat.h is not enough for the kernel. */
+#ifdef PROBE_SUPPORTED
+#include <linux/cleanup.h>
+#include "compat.h"
+
+VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *, struct mlx4r_cq_call *);
+VERB_IS(resize_cq, int, struct ib_cq *, mlx4r_cqe_count, struct ib_udata *);
+VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int,
+	AFTER_DMA_HANDLE(struct ib_udata *));
+
+struct ib_device_attr attr = { .kernel_cap_flags = IBK_LOCAL_DMA_LKEY };
+void *pin = ib_umem_get_va;
+#ifndef HAVE_AUXILIARY_MLX4
+void *bind = mlx4_register_interface;
+#endif
+#endif
