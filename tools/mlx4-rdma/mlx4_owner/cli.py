@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The command line of mlx4-rdma."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cards, selftest, status, switch
+from .host import INTREE, OURS, Failure, Host
+
+DRIVERS = {"ours": OURS, "intree": INTREE}
+STATUS_FAILED = 1
+STATUS_CANNOT_RUN = 3
+STATUS_SIGNAL = 128
+
+
+def parse(argv: Sequence[str], host: Host) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="mlx4-rdma", allow_abbrev=False, epilog="See mlx4-rdma(8), or COMMAND --help.",
+        description="Check a ConnectX-2, -3 or -3 Pro, and choose its RDMA driver.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {host.version()}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def add(name: str, purpose: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        command.add_argument("--card", action="append", default=[], metavar="ADDRESS",
+                             help="only the card at this PCI address; may repeat")
+        return command
+
+    add("status", "show each card's driver and ports, and what is in the way")
+    use = add("use", "hand the cards to mlx4_rdma (ours) or mlx4_ib (intree), until a reboot")
+    use.add_argument("driver", choices=DRIVERS)
+    use.add_argument("--force", action="store_true", help="even if a card is in use")
+    test = add("selftest", "test each active port in loopback, and write a report")
+    test.add_argument("--report", type=Path, metavar="FILE",
+                      help="a new file; default mlx4-rdma-TIME.txt")
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str], host: Host) -> int:
+    options = parse(argv, host)
+    try:
+        chosen = cards.find(host, options.card)
+        if options.command == "status":
+            print(status.report(host, chosen))
+        elif options.command == "use":
+            switch.use(host, chosen, DRIVERS[options.driver], options.force)
+        else:
+            selftest.run(host, chosen, options.report)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(STATUS_SIGNAL + signal.SIGPIPE)
+    except KeyboardInterrupt:
+        return STATUS_SIGNAL + signal.SIGINT
+    except (Failure, OSError) as failure:
+        print(f"mlx4-rdma: {failure}", file=sys.stderr)
+        return STATUS_CANNOT_RUN if isinstance(failure, selftest.CannotRun) else STATUS_FAILED
+    return 0

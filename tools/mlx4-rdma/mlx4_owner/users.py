@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Who would lose a card if its driver let go of it."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from .cards import Card
+from .host import Failure, read
+
+ARPHRD_INFINIBAND = "32"
+IFF_UP = 1
+IPOIB = "ib_ipoib"
+# QP0 and QP1 are there for as long as the device is.
+CORE = "ib_core"
+
+
+def process(card: Card, pid: str) -> str:
+    return f"process {pid} ({read(card.host.root / 'proc' / pid / 'comm')})"
+
+
+def device_number(descriptor: Path) -> str | None:
+    with suppress(OSError):
+        status = descriptor.stat()
+        if stat.S_ISCHR(status.st_mode):
+            return f"{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}"
+    return None
+
+
+def programs(card: Card) -> set[str]:
+    """By device number: in a container the files have other names."""
+    numbers = {read(path) for path in card.path.glob("infiniband_*/*/dev")}
+    found = set()
+    for directory in card.host.root.glob("proc/[0-9]*/fd"):
+        with suppress(OSError):
+            for descriptor in directory.iterdir():
+                # Any other file may be on a server that does not answer.
+                with suppress(OSError):
+                    if "/dev/" in os.readlink(descriptor) and device_number(descriptor) in numbers:
+                        found.add(process(card, directory.parent.name))
+    return found
+
+
+def owners(card: Card, device: str, kind: str) -> list[str]:
+    """The owner of each object of that kind: a process, or the name of a module."""
+    text = card.host.run("rdma", "-j", "resource", "show", kind, "link", device)
+    try:
+        return [process(card, str(entry["pid"])) if entry.get("pid") else entry["comm"]
+                for entry in json.loads(text or "[]") if entry]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Failure("the output of 'rdma resource' makes no sense") from error
+
+
+def ipoib(card: Card, qps: int) -> set[str]:
+    """An interface has a QP even while it is down, and then nobody would miss it."""
+    interfaces = [path for path in card.path.glob("net/*")
+                  if read(path / "type") == ARPHRD_INFINIBAND]
+    up = {f"interface {path.name}" for path in interfaces
+          if int(read(path / "flags") or "0", 16) & IFF_UP}
+    return up or ({"IPoIB in another network namespace"} if qps > len(interfaces) else set())
+
+
+def find(card: Card) -> list[str]:
+    device = card.rdma_device()
+    if not device:
+        return []
+    found = programs(card)
+    try:
+        names = owners(card, device.name, "qp") + owners(card, device.name, "cm_id")
+    except Failure as failure:
+        names = []
+        found.add(f"perhaps the kernel, which cannot be asked: {failure}")
+    found |= {name if name.startswith("process ") else f"the kernel's {name}"
+              for name in names if name not in (CORE, IPOIB)}
+    if card.has_sriov() and not card.is_virtual():
+        found.add("its virtual functions")
+    return sorted(found | ipoib(card, names.count(IPOIB)))
