@@ -1,19 +1,50 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 DRIVER ?= ours
-export KDIR DRIVER T
+PREFIX ?= /usr/local
+export KDIR DRIVER T PREFIX DESTDIR
 
 # $(call need,PROGRAM,PACKAGE)
 need = command -v $(1) >/dev/null || \
 	{ echo "$(1) is missing: install the package $(2)" >&2; exit 1; }
 
-.PHONY: modules demo test test-full coverage lint clean help python
+.PHONY: modules tool install install-tool install-source uninstall deb docs
+.PHONY: demo test test-full bench coverage lint compile_commands.json clean help python
 
 modules:
 	@test -e "$$KDIR/Makefile" || { echo "no kernel headers in $$KDIR:" \
 		"install the package linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
 	@$(call need,$(firstword $(CC)),gcc)
-	$(MAKE) -C "$$KDIR" M="$$PWD" modules
+	$(MAKE) -C "$$KDIR" M="$$PWD" KCFLAGS="$$KCFLAGS -fmacro-prefix-map=$$PWD/=" modules
+
+# The tests that `mlx4-rdma selftest` runs. A newer compiler's warning must not stop an owner.
+tool:
+	@$(call need,$(firstword $(CC)),gcc)
+	@echo '#include <infiniband/mlx4dv.h>' | $(CC) -E - >/dev/null 2>&1 || { echo \
+		"the headers of libibverbs are missing: install the package libibverbs-dev" \
+		"or rdma-core-devel" >&2; exit 1; }
+	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tests/verbs O=../../build/tool WERROR=
+
+install: modules tool python
+	@scripts/install module tool activate
+
+install-tool: tool
+	@scripts/install tool
+
+install-source:
+	@scripts/install source
+
+uninstall:
+	@scripts/install remove activate
+
+deb: python
+	@scripts/workshop deb
+
+docs: python
+	@scripts/workshop docs
+
+compile_commands.json: python
+	@scripts/workshop compile-commands
 
 demo: python
 	@scripts/lab run --driver "$$DRIVER" --no-tests --timeout 300 -- lab-demo </dev/null
@@ -23,6 +54,9 @@ test: python
 
 test-full: python
 	@scripts/test --full $$T
+
+bench: python
+	@scripts/bench $$T
 
 coverage: python
 	@scripts/test --full kunit debug
@@ -35,15 +69,23 @@ python:
 	@$(call need,python3,python3)
 
 clean:
-	rm -rf build
+	rm -rf build compile_commands.json
 	@! test -e "$$KDIR/Makefile" || $(MAKE) -C "$$KDIR" M="$$PWD" clean
 
 help:
 	@echo 'make            build the module for the running kernel, or for KDIR=DIR'
+	@echo 'make deb        build a DKMS package for Debian 12 or later, in build/deb'
+	@echo 'make install    install the module for that kernel, and the command mlx4-rdma;'
+	@echo '                takes PREFIX=DIR (default /usr/local) and DESTDIR=DIR'
+	@echo 'make uninstall  take both away again; takes the same'
 	@echo 'make demo       run ibv_rc_pingpong on the model; DRIVER=intree uses mlx4_ib'
 	@echo 'make test       lint, the tests of the model and the lab, KUnit, guest tests'
 	@echo 'make test-full  the same, with the long guest tests'
 	@echo '                T=NAME runs one stage or test; scripts/test --list has the names'
+	@echo 'make bench      count what this driver and mlx4_ib cost, side by side on the model'
 	@echo 'make coverage   run the tests on the debug kernel, and print the lines run by file'
 	@echo 'make lint       lint alone'
+	@echo 'make docs       build the manual, in build/docs'
+	@echo 'make compile_commands.json'
+	@echo '                tell clangd how each C file is compiled'
 	@echo 'make clean      remove what was built; the cache in ~/.cache/mlx4_rdma stays'

@@ -74,29 +74,42 @@ class Tree:
         return [*line, *options, "--", *argv]
 
 
-def bootstrap(root: Path, packages: Sequence[str]) -> None:
+def bootstrap(root: Path, what: str, suite: str, options: Sequence[str]) -> None:
     partial = root.with_suffix(".partial")
-    why = "build the Debian tree"
+    why = f"build {what}"
     need_host_program("mmdebstrap")
     subprocess.check_call(as_root(["rm", "-rf", "--one-file-system", str(partial)], why))
-    argv = ["mmdebstrap", "--variant=apt", "--include=" + ",".join(packages),
-            f"--dpkgopt={CONFIG / 'dpkg.cfg'}", f"--setup-hook={ADD_BACKPORTS}",
-            '--customize-hook=touch "$1/etc/hosts" "$1/etc/resolv.conf"', SUITE, str(partial)]
-    step("building the Debian tree", as_root(argv, why), root.with_suffix(".log"))
+    argv = ["mmdebstrap", "--variant=apt", *options,
+            '--customize-hook=touch "$1/etc/hosts" "$1/etc/resolv.conf"', suite, str(partial)]
+    step(f"building {what}", as_root(argv, why), root.with_suffix(".log"))
     if os.geteuid():
         owner = f"{os.getuid()}:{os.getgid()}"
         subprocess.check_call(as_root(["chown", "-hR", owner, str(partial)], why))
     partial.rename(root)
 
 
-def get() -> Tree:
-    """The tree for today's package list, built if the cache lacks it."""
+def cached(name: str, what: str, suite: str, options: Sequence[str]) -> Tree:
+    """A tree of the cache, which mmdebstrap builds with `options` if it is not there."""
     need_host_program("bwrap")
-    packages = sorted(settings(CONFIG / "packages"))
-    root = CACHE / f"tree-{digest([SUITE, *packages, *settings(CONFIG / 'dpkg.cfg')])}"
+    root = CACHE / name
     if not root.exists():
-        with locked(root, "the Debian tree"):
+        with locked(root, what):
             if not root.exists():
                 say(f"the first run takes a few minutes, to fill {CACHE}")
-                bootstrap(root, packages)
+                bootstrap(root, what, suite, options)
     return Tree(root)
+
+
+def get() -> Tree:
+    """The tree for today's package list."""
+    packages = sorted(settings(CONFIG / "packages"))
+    name = f"tree-{digest([SUITE, *packages, *settings(CONFIG / 'dpkg.cfg')])}"
+    return cached(name, "the Debian tree", SUITE,
+                  ["--include=" + ",".join(packages), f"--dpkgopt={CONFIG / 'dpkg.cfg'}",
+                   f"--setup-hook={ADD_BACKPORTS}"])
+
+
+def beside(name: str, what: str, suite: str, config: Path) -> Tree:
+    """A further tree, of a file that has a mmdebstrap option on each line."""
+    options = settings(config)
+    return cached(f"{name}-{digest([suite, *options])}", what, suite, options)

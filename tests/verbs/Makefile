@@ -3,7 +3,8 @@
 
 O ?= build
 CFLAGS ?= -O2 -g
-override CFLAGS += -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror
+WERROR ?= -Werror
+override CFLAGS += -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR)
 override CPPFLAGS += -D_GNU_SOURCE -MMD -MP
 override LDLIBS += -libverbs -lmlx4
 

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Writes compile_commands.json, from the flags of the real builds and the tree's headers."""
+
+import json
+import re
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import build, kernels, tree
+from .common import BUILD, CHECKOUT, LabError
+
+# kbuild compiles this one file, to show its flags.
+SAMPLE = "memo"
+# The flags that decide what the code means. clang does not know many of gcc's others.
+MEANING = re.compile(r"-[DU].+|-std=.+|-O.|-m64|-nostdinc|-pthread|"
+                     r"-f(short-wchar|unsigned-char|ms-extensions)")
+PATH_FLAG = re.compile(r"(-I|-isystem|-include)(.*)")
+
+
+def output(debian: tree.Tree, argv: list[str]) -> str:
+    done = subprocess.run(debian.command(argv), capture_output=True, text=True)
+    if done.returncode:
+        raise LabError(f"{shlex.join(argv)} failed:\n{done.stderr.rstrip()}")
+    return done.stdout
+
+
+def flags(command: str, directory: str, places: dict[str, Path]) -> Iterator[str]:
+    """Those of a command that ran in `directory` of the tree, with paths as the host has them."""
+    words = iter(shlex.split(command))
+    for word in words:
+        if match := PATH_FLAG.fullmatch(word):
+            path = Path(directory, match[2] or next(words))
+            place = next(place for place in places if path.is_relative_to(place))
+            yield from (match[1], str(places[place] / path.relative_to(place)))
+        elif MEANING.fullmatch(word):
+            yield word
+
+
+def kernel_flags(debian: tree.Tree) -> list[str]:
+    headers = kernels.get(debian, kernels.SERIES).headers
+    copy = BUILD / "clangd"
+    inside = build.inside(copy)
+    copy.mkdir(parents=True, exist_ok=True)
+    build.mirror_sources(copy)
+    build.make(debian, "a file of the driver",
+               ["-C", headers, f"M={inside}", f"{build.DRIVER}/{SAMPLE}.o"])
+    command = (copy / build.DRIVER / f".{SAMPLE}.o.cmd").read_text().splitlines()[0]
+    # The copy has the generated headers, so it comes last.
+    return [*flags(command, headers, {inside: CHECKOUT, "/": debian.root}),
+            "-I", str(CHECKOUT / build.DRIVER), "-I", str(copy / build.DRIVER)]
+
+
+def user_flags(debian: tree.Tree, directory: Path) -> list[str]:
+    inside = f"/src/{directory.relative_to(CHECKOUT)}"
+    lines = output(debian, ["make", "-nB", "-C", inside, "O=/tmp"]).replace("\\\n", " ")
+    command = next(line for line in lines.splitlines() if re.search(r"\.c\b", line))
+    if command.startswith("mpicc"):
+        command += " " + output(debian, ["mpicc", "--showme:compile"])
+    return [f"--sysroot={debian.root}",
+            *flags(command, inside, {"/src": CHECKOUT, "/": debian.root})]
+
+
+def database() -> Path:
+    debian = tree.get()
+    sources = [path for top in ("drivers", "scripts/guest", "tests", "tools")
+               for path in sorted((CHECKOUT / top).rglob("*.c")) if ".mod" not in path.suffixes]
+    # Code below a Makefile is a program. Only the checkout's own Makefile is above a module.
+    known = {CHECKOUT: kernel_flags(debian)}
+    entries = []
+    for source in sources:
+        home = next(parent for parent in source.parents if (parent / "Makefile").exists())
+        if home not in known:
+            known[home] = user_flags(debian, home)
+        entries.append({"directory": str(home), "file": str(source),
+                        "arguments": ["cc", *known[home], "-c", str(source)]})
+    path = CHECKOUT / "compile_commands.json"
+    path.write_text(json.dumps(entries, indent=1) + "\n")
+    return path
