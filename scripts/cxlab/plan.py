@@ -71,6 +71,14 @@ def fuzzers() -> list[Job]:
                                  seconds, "/build/fuzz")) for name in names]
 
 
+def deliveries() -> list[Job]:
+    """What an owner gets: the package, `make install` and the manual."""
+    scripts = CHECKOUT / "scripts"
+    return [Job("install/package", (str(scripts / "test-package"),)),
+            Job("install/make", (LAB, "exec", "--", "tests/install/make-install")),
+            Job("docs", (str(scripts / "workshop"), "--tap", "docs"))]
+
+
 def jobs(suite: str) -> list[Job]:
     """The boots come first: they take longest, and one may have a kernel to build."""
     text = re.sub(r",\\\n\s*", ",", (SCENARIOS / "boots").read_text())
@@ -80,7 +88,7 @@ def jobs(suite: str) -> list[Job]:
     found.append(Job("model", (LAB, "exec", "--", "timeout", "900", "make", "-s", "-C",
                                "tools/cxsim", "O=/build/model-tests", "check")))
     if suite == "full":
-        found += fuzzers()
+        found += deliveries() + fuzzers()
     for path in sorted(CHECKOUT.glob("tests/lab/test_*.py")):
         found.append(Job(f"lab/{path.stem.removeprefix('test_')}",
                          (sys.executable, str(path.with_name("run.py")), path.stem)))
