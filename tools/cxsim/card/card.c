@@ -13,6 +13,7 @@
 
 static const char *const counter_names[CARD_COUNTERS] = {
 	[COUNT_COMMANDS] = "commands",
+	[COUNT_REGISTER_WRITES] = "register_writes",
 	[COUNT_INTERRUPTS] = "interrupts",
 	[COUNT_COMPLETIONS] = "completions",
 	[COUNT_DOORBELL_SENDS] = "doorbell_sends",
@@ -74,6 +75,7 @@ void card_halt(struct card *card)
 void card_reset(struct card *card)
 {
 	card->halted = false;
+	timer_cancel(&card->command_timer);
 	card_drop_objects(card);
 	g_hash_table_remove_all(card->icm_pages);
 	g_hash_table_remove_all(card->blueflame_buffers);
@@ -103,6 +105,7 @@ static void bar_read(struct pci_function *pci, unsigned int bar, u64 offset, voi
 static void bar_write(struct pci_function *pci, unsigned int bar, u64 offset, const void *data,
 		      size_t length)
 {
+	card_of(pci)->counters[COUNT_REGISTER_WRITES]++;
 	if (bar == PCI_BAR_REGISTERS)
 		registers_write(card_of(pci), offset, data, length);
 	else
@@ -126,6 +129,11 @@ static GHashTable *new_map(GDestroyNotify free_value)
 	return g_hash_table_new_full(NULL, NULL, NULL, free_value);
 }
 
+static void command_timer_fires(struct timer *timer)
+{
+	command_execute(container_of(timer, struct card, command_timer));
+}
+
 struct card *card_create(const struct card_profile *profile, unsigned int index)
 {
 	struct card *card = g_new0(struct card, 1);
@@ -141,6 +149,7 @@ struct card *card_create(const struct card_profile *profile, unsigned int index)
 
 	g_snprintf(card->name, sizeof(card->name), "host%u", index + 1);
 	card->profile = profile;
+	timer_init(&card->command_timer, command_timer_fires);
 	card->icm_pages = new_map(NULL);
 	card->lent_mpts = new_map(NULL);
 	card->blueflame_buffers = new_map(g_free);

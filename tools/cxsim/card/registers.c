@@ -32,6 +32,14 @@ void registers_read(struct card *card, u64 offset, u8 *data, size_t length)
 	}
 }
 
+static void command_written(struct card *card)
+{
+	if (card->command_delay)
+		timer_start(&card->command_timer, card->command_delay);
+	else
+		command_execute(card);
+}
+
 void registers_write(struct card *card, u64 offset, const u8 *data, size_t length)
 {
 	if (length != sizeof(u32) || offset % sizeof(u32)) {
@@ -40,7 +48,7 @@ void registers_write(struct card *card, u64 offset, const u8 *data, size_t lengt
 	} else if (within(offset, length, REGISTER_COMMAND, COMMAND_REGISTER_BYTES)) {
 		memcpy(card->command_register + (offset - REGISTER_COMMAND), data, length);
 		if (offset + length == REGISTER_COMMAND + COMMAND_REGISTER_BYTES)
-			command_execute(card);
+			command_written(card);
 	} else if (offset == REGISTER_OWNER) {
 		card->owned = load_be32(data);
 	} else if (offset == REGISTER_RESET) {

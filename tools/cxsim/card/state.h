@@ -20,6 +20,7 @@
 
 enum card_counter {
 	COUNT_COMMANDS,
+	COUNT_REGISTER_WRITES,
 	COUNT_INTERRUPTS,
 	COUNT_COMPLETIONS,
 	COUNT_DOORBELL_SENDS,
@@ -114,6 +115,9 @@ struct card {
 	/* After a fatal error, until a reset */
 	bool halted;
 	struct command_fault command_fault;
+	/* How long the firmware lets each command wait, in nanoseconds. It outlasts a reset. */
+	u64 command_delay;
+	struct timer command_timer;
 	/* Of what the card says it has; the pages stay. */
 	bool hides_blueflame;
 	struct card_setup setup;

@@ -24,6 +24,7 @@ bool call_pull_or_plug(struct call *call, const char *word, bool *pull);
 /* faults.c */
 bool fail_command(struct call *call);
 bool stall_command(struct call *call);
+bool delay_commands(struct call *call);
 bool clear_command_fault(struct call *call);
 bool show_command_fault(struct call *call);
 bool raise_fatal_error(struct call *call);

@@ -208,6 +208,7 @@ static const struct command {
 	{ "command fail", "N [STATUS] [NAME]", fail_command, "refuse the Nth firmware command" },
 	{ "command stall", "N [NAME]", stall_command, "never answer it" },
 	{ "command clear", "", clear_command_fault, "forget that fault" },
+	{ "command delay", "MICROSECONDS", delay_commands, "let each command wait that long" },
 	{ "command status", "", show_command_fault, "'none', 'waiting N' or 'struck NAME'" },
 	{ "wire drop", "PERCENT", wire_drop, "lose packets, but none that manage the network" },
 	{ "wire repeat", "PERCENT", wire_repeat, "deliver such packets twice" },

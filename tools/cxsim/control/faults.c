@@ -45,6 +45,18 @@ bool stall_command(struct call *call)
 	return arm(call, (struct command_fault){ .stalls = true }, call->arguments[1]);
 }
 
+bool delay_commands(struct call *call)
+{
+	u64 microseconds;
+
+	if (!call_number(call, "the delay", call->arguments[0], 0, NSEC_PER_SEC / NSEC_PER_USEC,
+			 &microseconds))
+		return false;
+
+	call->card->command_delay = microseconds * NSEC_PER_USEC;
+	return true;
+}
+
 bool clear_command_fault(struct call *call)
 {
 	call->card->command_fault = (struct command_fault){};

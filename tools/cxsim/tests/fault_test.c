@@ -115,6 +115,18 @@ static void a_stalled_command_is_never_answered(void **state)
 	assert_true(command_post(NOP, 0, 0) & COMMAND_GO);
 }
 
+static void a_delayed_command_is_answered_when_its_time_is_up(void **state)
+{
+	tell("command delay 200");
+	assert_true(command_post(COMMAND_EVENT | NOP, 0, 0) & COMMAND_GO);
+	loop_advance(199 * NSEC_PER_USEC);
+	assert_null(ring_poll(&host.eq));
+	loop_advance(NSEC_PER_USEC);
+	assert_non_null(ring_poll(&host.eq));
+	tell("command delay 0");
+	command_ok(NOP, 0);
+}
+
 static void assert_nothing_is_sent(struct pair *qp)
 {
 	struct wqe nop = wqe_begin(OP_NOP);
@@ -169,6 +181,7 @@ int main(void)
 		cx3_test(a_reset_forgets_what_could_not_be_closed),
 		cx3_test(a_fault_waits_through_a_reset),
 		cx3_test(a_stalled_command_is_never_answered),
+		cx3_test(a_delayed_command_is_answered_when_its_time_is_up),
 		cx3_test(a_fatal_error_halts_the_card_until_a_reset),
 		cx3_test(a_pulled_card_reads_as_ones_and_returns_as_new),
 	};
