@@ -76,14 +76,19 @@ def kernel_arguments(options: Namespace, number: int) -> str:
     acpi = ["acpi=off"] if (options.kernel, options.adapter) == ("debug", "none") else []
     # Strict, so that an unmapping has reached the model when the call returns.
     iommu = ["intel_iommu=on", "iommu.strict=1"] if options.iommu else []
-    return " ".join([*KERNEL_ARGUMENTS, *acpi, *iommu, f"loglevel={7 if options.console else 5}",
+    # NVMe maps buffers this small, and DMA debugging objects when two share a cache line.
+    spacing = ["slab_debug=U,kmalloc-16"] if options.kernel == "debug" and options.ipoib else []
+    return " ".join([*KERNEL_ARGUMENTS, *acpi, *iommu, *spacing,
+                     f"loglevel={7 if options.console else 5}",
                      *(f"mlx4_core.{parameter}" for parameter in options.core_param),
                      *(f"LAB_{name}={value}" for name, value in variables.items())])
 
 
 def processors(options: Namespace, kvm: bool) -> list[str]:
     if options.icount:
-        return ["-accel", "tcg", "-icount", "shift=0,sleep=on", "-cpu", "max", "-smp", "1"]
+        # Each step of a string instruction counts, so let those move words and not bytes.
+        return ["-accel", "tcg", "-icount", "shift=0,sleep=on", "-cpu", "max,erms=off,fsrm=off",
+                "-smp", "1"]
     return ["-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "max", "-smp", "2"]
 
 
