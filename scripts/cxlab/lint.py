@@ -2,6 +2,7 @@
 """Runs each linter in the tree, and reports as TAP. Any finding is a failure."""
 
 import argparse
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -15,6 +16,8 @@ KERNEL_ONLY_RULES = ",".join([
     "BIT_MACRO", "CAMELCASE", "NEW_TYPEDEFS", "PREFER_ALIGNED", "PREFER_DEFINED_ATTRIBUTE_MACRO",
     "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES", "PREFER_PACKED", "PREFER_PRINTF",
     "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "VOLATILE"])
+RELAXED_WRITE = re.compile(r"\b(write[bwlq]_relaxed|__raw_write[bwlq]|mlx4_write64|"
+                           r"__iowrite\d+_copy|memcpy_toio)\b")
 
 # Each takes all the files, and returns its findings, or None if no file is for it.
 Linter = Callable[[Sequence[str]], str | None]
@@ -74,6 +77,17 @@ def kbuild(files: Sequence[str]) -> str | None:
                          "modules"]).replace(f"{inside}/", "")
 
 
+def registers(files: Sequence[str]) -> str | None:
+    """A relaxed write may pass the ring that it announces, on POWER and never in the lab."""
+    sources = [name for name in files if name.startswith("drivers/")]
+    if not written_in(sources, (".c", ".h")):
+        return None
+    return "".join(f"{name}:{number}: {found[0]} is not ordered after memory; use writel()\n"
+                   for name in written_in(sources, (".c", ".h"))
+                   for number, line in enumerate((CHECKOUT / name).read_text().splitlines(), 1)
+                   if (found := RELAXED_WRITE.search(line)))
+
+
 def shellcheck(files: Sequence[str]) -> str | None:
     scripts = written_in(files, (".sh",), "sh")
     return findings(["shellcheck", "-x", "-f", "gcc", *scripts]) if scripts else None
@@ -92,8 +106,8 @@ def mypy(files: Sequence[str]) -> str | None:
     return findings([*argv, *sources]) if sources else None
 
 
-LINTERS: dict[str, Linter] = {linter.__name__: linter
-                              for linter in (kbuild, checkpatch, shellcheck, flake8, mypy)}
+LINTERS: dict[str, Linter] = {
+    linter.__name__: linter for linter in (kbuild, checkpatch, registers, shellcheck, flake8, mypy)}
 
 
 def tracked_files() -> list[str]:

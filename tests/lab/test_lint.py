@@ -56,6 +56,10 @@ class Lint(Case):
         self.plant("checkpatch", f"{DRIVER}/sample.c", MODULE, "__be32", "uint32_t",
                    "PREFER_KERNEL_TYPES")
 
+    def test_a_relaxed_register_write_is_forbidden(self):
+        self.plant("registers", f"{DRIVER}/sample.c", "writel(1, doorbell);\n", "writel",
+                   "writel_relaxed", "sample.c:1: writel_relaxed is not ordered")
+
     def test_shellcheck_catches_an_unquoted_word(self):
         self.plant("shellcheck", "tools/sample", '#!/bin/sh\nls "$1"\n', '"$1"', "$1", "SC2086")
 
