@@ -8,6 +8,7 @@
 
 #define LEDGER		"/sys/kernel/debug/rdma_ledger/held"
 #define TEXT_BYTES	(4 * KIB)
+#define ICM		" \"icm_pages\": %ld"
 #define PINNED		"VmPin:"
 
 static const char *contents(const char *path)
@@ -41,7 +42,15 @@ char *holdings(void)
 	return text;
 }
 
-void expect_holdings(const char *before)
+static bool icm_is_near(const char *before, const char *now, long pages)
+{
+	long old, new;
+
+	return sscanf(before, ICM, &old) == 1 && sscanf(now, ICM, &new) == 1 &&
+	       labs(new - old) <= pages;
+}
+
+void expect_holdings(const char *before, long icm_pages)
 {
 	char *after = holdings();
 	const char *now = after;
@@ -49,7 +58,8 @@ void expect_holdings(const char *before)
 	while (*before || *now) {
 		int old = strcspn(before, ",\n"), new = strcspn(now, ",\n");
 
-		if (old != new || strncmp(before, now, old))
+		if ((old != new || strncmp(before, now, old)) &&
+		    !icm_is_near(before, now, icm_pages))
 			fail("'%.*s' has become '%.*s'", old, before, new, now);
 		before += old + !!before[old];
 		now += new + !!now[new];

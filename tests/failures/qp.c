@@ -36,15 +36,31 @@ static long mappings(void)
 	return atol(model_ask("counter command.MAP_ICM"));
 }
 
+static void *old_qps[QPS_AT_ONCE];
+static size_t nr_old_qps;
+
 /* mlx4_core hands numbers out in a circle, and keeps no memory for those not in use. */
 void leave_mapped_qp_numbers(enum fault fault)
 {
-	long before = mappings();
+	long before;
 
 	request_small_qp();
-	while (fault == COMMAND && mappings() == before)
+	if (fault != COMMAND)
+		return;
+
+	while (nr_old_qps < ARRAY_SIZE(old_qps))
+		old_qps[nr_old_qps++] = keep(QP, create_qp());
+	before = mappings();
+	while (mappings() == before)
 		for (int i = 0; i < QPS_AT_ONCE; i++)
 			destroy(keep(QP, create_qp()));
+}
+
+/* mlx4_rdma keeps the memory around the QP that was destroyed last. */
+void unmap_new_qp_numbers(void)
+{
+	if (nr_old_qps)
+		destroy(old_qps[--nr_old_qps]);
 }
 
 SWEEP(in_create_qp, ANY_LINK)

@@ -80,5 +80,6 @@ TEST(reset_when_the_card_keeps_its_memory)
 	end = end_new(SHAPE());
 	fail_command(1, "UNMAP_ICM");
 	destroy(end->qp);
+	unmap_new_qp_numbers();
 	expect_reset();
 }

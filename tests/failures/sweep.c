@@ -82,11 +82,13 @@ static void prove_and_undo(const struct trial *trial)
 /* @command is NULL for an allocation. Returns whether there was an @nth. */
 static bool run_round(const struct trial *trial, const char *command, int nth, struct tally *tally)
 {
-	char *at_rest = holdings(), *before;
+	char *at_rest, *before;
 	bool struck;
 	int error;
 
 	alarm(ROUND_SECONDS);
+	unmap_new_qp_numbers();
+	at_rest = holdings();
 	if (trial->prepare)
 		trial->prepare();
 	before = trial->prepare ? holdings() : strdup(at_rest);
@@ -100,7 +102,7 @@ static bool run_round(const struct trial *trial, const char *command, int nth, s
 		tally->absorbed += struck;
 	} else if (error) {
 		tally->errors++;
-		expect_holdings(before);
+		expect_holdings(before, 0);
 		if (trial->prove_unchanged)
 			trial->prove_unchanged();
 		step("the next try, after %s %d", command ?: "allocation", nth);
@@ -111,7 +113,7 @@ static bool run_round(const struct trial *trial, const char *command, int nth, s
 			fail("the command failed, and the caller was not told");
 	}
 	prove_and_undo(trial);
-	expect_holdings(at_rest);
+	expect_holdings(at_rest, KEPT_ICM_PAGES);
 	free(at_rest);
 	free(before);
 	return struck;
@@ -149,6 +151,7 @@ void sweep(enum fault fault, const struct trial *trial)
 	char *before, *after;
 
 	step("without a fault");
+	unmap_new_qp_numbers();
 	if (trial->prepare)
 		trial->prepare();
 	before = strdup(model_ask("counters"));

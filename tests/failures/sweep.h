@@ -38,6 +38,8 @@ void sweep_creation(enum fault fault, enum kind kind, void *(*create)(void), voi
 
 /* Makes the next QP one that the card needs more memory for, and so a command. */
 void leave_mapped_qp_numbers(enum fault fault);
+/* Makes that so again, after a QP has come and gone. */
+void unmap_new_qp_numbers(void);
 
 void fail_command(int nth, const char *name);
 /* Ends the plan, and tells whether the command came. */

@@ -143,7 +143,9 @@ static int run_test(const struct test_case *test)
 		last_test = NULL;
 		return PTR_ERR(thread);
 	}
-	wait_for_completion(&test_ended);
+	/* In steps, or a test that waits minutes for its fault would pass for a hung task. */
+	while (!wait_for_completion_timeout(&test_ended, HZ))
+		continue;
 	awaits_fault = false;
 
 	list_for_each_entry_safe(undo, next, &undo_list, link) {

@@ -6,7 +6,7 @@ O ?= build
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror
 override CPPFLAGS += -D_GNU_SOURCE -MMD -MP -I../verbs
-override LDLIBS += -libverbs -libumad
+override LDLIBS += -libverbs -libumad -lmlx4
 
 vpath lib/%.c ../verbs
 sources := $(wildcard *.c) $(patsubst ../verbs/%,%,$(wildcard ../verbs/lib/*.c))

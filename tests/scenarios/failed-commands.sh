@@ -33,6 +33,6 @@ if full_suite; then
 	run_failures "" probe_with_a_failed_command
 	lab-driver none
 elif link_is InfiniBand; then
-	lab-sm start
+	on host1 lab-sm start </dev/null
 fi
 ((status == 0))

@@ -6,10 +6,17 @@
 . /src/tests/scenarios/lib-adapter.sh
 
 FULL_SECONDS=600
+# What the driver may keep around the last QP that was destroyed: 1.25 MiB
+KEPT_ICM_PAGES=320
 SAID=/tmp/robustness.$$
 
 card_holds() {
-	[[ $(cxctl objects) == "$1" ]]
+	local now pages='"icm_pages": ([0-9]+)' before
+
+	now=$(cxctl objects)
+	[[ $1 =~ $pages ]] && before=${BASH_REMATCH[1]} && [[ $now =~ $pages ]] &&
+		((BASH_REMATCH[1] <= before + KEPT_ICM_PAGES)) &&
+		[[ ${now/"${BASH_REMATCH[0]}"/\"icm_pages\": $before} == "$1" ]]
 }
 
 # leaves_nothing TEST [OPTION...]: it passes, and the card then holds what it held.

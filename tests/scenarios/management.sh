@@ -77,7 +77,7 @@ each_counter_file_is_a_number() {
 
 	# A ConnectX-2 has diagnostic counters only for the whole card.
 	if [[ $LAB_ADAPTER == cx2 ]]; then
-		[[ ! -e $SYSFS/ports/1/hw_counters ]]
+		[[ ! -e $SYSFS/ports/1/hw_counters/rq_num_lle ]]
 	else
 		files+=("$SYSFS"/ports/[12]/hw_counters/*)
 	fi

@@ -8,8 +8,8 @@
 #include "hw.h"
 #include "path.h"
 
-static int address_on_ethernet(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
-			       const struct rdma_ah_attr *address)
+static noinline int address_on_ethernet(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
+					const struct rdma_ah_attr *address)
 {
 	const struct ib_gid_attr *source = rdma_ah_read_grh(address)->sgid_attr;
 	int err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The transport's diagnostic counters, as the files in hw_counters. */
+/* The counters of rdma statistic, and of the files in hw_counters. */
 #include "device.h"
 
 /* The order lets each set of files be one run of this list. */
@@ -23,9 +23,12 @@ static const struct rdma_stat_desc names[] = {
 	{ "sq_num_roe" },				/* remote operation errors */
 
 	{ "rq_num_dup" }, { "sq_num_to" },		/* duplicates; timeouts */
+
+	/* Of a port alone, and in the order of MLX4R_TRAFFIC_COUNTS */
+	{ "rx_pkts" }, { "rx_bytes" }, { "tx_pkts" }, { "tx_bytes" },
 };
 
-/* Where the firmware's reply has each of them, line for line. */
+/* Where the firmware's reply has each diagnostic counter, line for line. */
 static const u32 places[] = {
 	0x1a0,
 	0x118,
@@ -45,19 +48,25 @@ static const u32 places[] = {
 	0x130, 0x134,
 };
 
-static_assert(ARRAY_SIZE(names) == ARRAY_SIZE(places));
+static_assert(ARRAY_SIZE(names) == ARRAY_SIZE(places) + MLX4R_TRAFFIC_COUNTS);
+
+static bool has_newer_firmware(struct ib_device *ibdev)
+{
+	return to_mlx4r_dev(ibdev)->core->caps.flags2 & MLX4_DEV_CAP_FLAG2_DIAG_PER_PORT;
+}
 
 static struct rdma_hw_stats *mlx4r_alloc_device_counters(struct ib_device *ibdev)
 {
-	bool newer = to_mlx4r_dev(ibdev)->core->caps.flags2 & MLX4_DEV_CAP_FLAG2_DIAG_PER_PORT;
+	int count = ARRAY_SIZE(places) - (has_newer_firmware(ibdev) ? 0 : NEWER_FIRMWARE);
 
-	return rdma_alloc_hw_stats_struct(names, ARRAY_SIZE(names) - (newer ? 0 : NEWER_FIRMWARE),
-					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+	return rdma_alloc_hw_stats_struct(names, count, RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static struct rdma_hw_stats *mlx4r_alloc_port_counters(struct ib_device *ibdev, u32 port)
+struct rdma_hw_stats *mlx4r_alloc_port_counters(struct ib_device *ibdev, u32 port)
 {
-	return rdma_alloc_hw_stats_struct(names + DEVICE_ONLY, ARRAY_SIZE(names) - DEVICE_ONLY,
+	size_t first = has_newer_firmware(ibdev) ? DEVICE_ONLY : ARRAY_SIZE(places);
+
+	return rdma_alloc_hw_stats_struct(names + first, ARRAY_SIZE(names) - first,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
@@ -65,26 +74,27 @@ static struct rdma_hw_stats *mlx4r_alloc_port_counters(struct ib_device *ibdev, 
 static int mlx4r_read_counters(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 			       int index)
 {
+	int count = stats->num_counters - (port ? MLX4R_TRAFFIC_COUNTS : 0);
+	struct mlx4r_dev *dev = to_mlx4r_dev(ibdev);
 	u32 values[ARRAY_SIZE(places)];
-	int err, i;
+	int err = 0, i;
 
-	err = mlx4_query_diag_counters(to_mlx4r_dev(ibdev)->core,
-				       MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS,
-				       places + (stats->descs - names), values, stats->num_counters,
-				       port);
+	if (count)
+		err = mlx4_query_diag_counters(dev->core, MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS,
+					       places + (stats->descs - names), values, count,
+					       port);
+	if (!err && port)
+		err = mlx4r_traffic_read(dev, port, &stats->value[count]);
 	if (err)
 		return err;
 
-	for (i = 0; i < stats->num_counters; i++)
+	for (i = 0; i < count; i++)
 		stats->value[i] = values[i];
 	return stats->num_counters;
 }
 
 const struct ib_device_ops mlx4r_counter_ops = {
 	.alloc_hw_device_stats = mlx4r_alloc_device_counters,
-	.get_hw_stats = mlx4r_read_counters,
-};
-
-const struct ib_device_ops mlx4r_port_counter_ops = {
 	.alloc_hw_port_stats = mlx4r_alloc_port_counters,
+	.get_hw_stats = mlx4r_read_counters,
 };

@@ -4,6 +4,7 @@
 
 #include "cq.h"
 #include "geometry.h"
+#include "trace.h"
 
 /* The consumer's count, and the last request to arm */
 #define CQ_RECORD_WORDS	2
@@ -34,7 +35,11 @@ static void error_arrived(struct mlx4_cq *core_cq, enum mlx4_event type)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	if (type == MLX4_EVENT_TYPE_CQ_ERROR && ibcq->event_handler)
+	if (type != MLX4_EVENT_TYPE_CQ_ERROR)
+		return;
+
+	trace_mlx4_rdma_async_event(&event, core_cq->cqn);
+	if (ibcq->event_handler)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 

@@ -18,6 +18,8 @@ struct mlx4r_cq {
 	spinlock_t lock;
 	/* The rings with requests that a dead card has left, under @lock */
 	struct hlist_head flushing;
+	/* That of the last entry, under @lock. It saves the next one a look-up. */
+	struct mlx4r_qp *last_qp;
 	/* While this is free, all entries are in one ring. */
 	struct mutex resize_mutex;
 	/* The ring that the card is moving to. Once the CQ has followed, the old one. */
@@ -38,6 +40,8 @@ void mlx4r_cq_swap_rings(struct mlx4r_cq *cq);
 void mlx4r_cq_follow_resize(struct mlx4r_cq *cq);
 /* Takes out the entries of a QP that the card has reset, and empties its rings. May sleep. */
 void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
+/* For a QP that has left dev->polled_qps. */
+void mlx4r_cq_forget(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
 
 /* flush.c: completes requests from cq->flushing. Needs cq->lock. */
 int mlx4r_flush_poll(struct mlx4r_cq *cq, int room, struct ib_wc *wc);

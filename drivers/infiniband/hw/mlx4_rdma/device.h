@@ -34,6 +34,9 @@
 
 /* A QP's context has eight bits for its counter. */
 #define MLX4R_COUNTERS	256
+#define NO_COUNTER	(-1)
+
+enum { MLX4R_RX_PACKETS, MLX4R_RX_BYTES, MLX4R_TX_PACKETS, MLX4R_TX_BYTES, MLX4R_TRAFFIC_COUNTS };
 
 struct mlx4r_traffic {
 	/* That of the QPs that have none of their own, or negative */
@@ -41,7 +44,19 @@ struct mlx4r_traffic {
 	/* Guards what follows. */
 	struct mutex mutex;
 	DECLARE_BITMAP(claimed, MLX4R_COUNTERS);
+	u32 holders[MLX4R_COUNTERS];
 	struct mlx4_counter released;
+	/* The RDMA core adds to the port's sums its own counters, and what its past ones saw. */
+	DECLARE_BITMAP(in_core, MLX4R_COUNTERS);
+	u64 core_history[MLX4R_TRAFFIC_COUNTS];
+};
+
+/* See placeholder.c. */
+struct mlx4r_placeholder {
+	/* Guards the rest. */
+	struct mutex mutex;
+	struct mlx4_qp *holding;
+	struct mlx4_qp qps[2];
 };
 
 enum mlx4r_question {
@@ -50,6 +65,7 @@ enum mlx4r_question {
 	MLX4R_ASK_PREFIX,
 	MLX4R_ASK_GUIDS,
 	MLX4R_ASK_PKEYS,
+	MLX4R_ASK_ETHERNET_LINK,
 	MLX4R_QUESTIONS
 };
 
@@ -86,6 +102,9 @@ struct mlx4r_dev {
 	spinlock_t doorbell_lock;
 	/* The QPs whose CQEs the kernel polls, by number */
 	struct xarray polled_qps;
+	struct mlx4r_placeholder placeholder;
+	/* Keeps a doorbell record from going while an operator reads it. */
+	struct mutex records_mutex;
 
 	struct notifier_block notifier;
 	struct notifier_block netdev_notifier;
@@ -169,7 +188,7 @@ extern const struct ib_device_ops mlx4r_mr_ops, mlx4r_fast_mr_ops, mlx4r_mw_ops;
 extern const struct ib_device_ops mlx4r_cq_ops, mlx4r_poll_ops, mlx4r_srq_ops;
 extern const struct ib_device_ops mlx4r_qp_ops, mlx4r_qp_state_ops, mlx4r_mcast_ops;
 extern const struct ib_device_ops mlx4r_send_ops, mlx4r_recv_ops;
-extern const struct ib_device_ops mlx4r_counter_ops, mlx4r_port_counter_ops;
+extern const struct ib_device_ops mlx4r_counter_ops, mlx4r_qp_counter_ops, mlx4r_resource_ops;
 extern const struct ib_device_ops mlx4r_gid_ops, mlx4r_wq_ops, mlx4r_rss_ops, mlx4r_flow_ops;
 
 /* device.c */
@@ -187,9 +206,14 @@ int mlx4r_pass_mad(struct mlx4r_dev *dev, u32 port, int flags, const struct ib_w
 /* Asks the card's subnet management agent, and keeps the first @bytes of the attribute. */
 int mlx4r_get_attribute(struct mlx4r_dev *dev, u32 port, __be16 attribute, u32 modifier,
 			void *value, size_t bytes);
+/* Keeps the first @bytes of the reply to QUERY_PORT. */
+int mlx4r_get_link(struct mlx4r_dev *dev, u32 port, void *value, size_t bytes);
 
 /* port.c */
 void mlx4r_port_init(struct mlx4r_port *port);
+/* @reply has IB_SMP_DATA_SIZE bytes, and may come from a memo. */
+int mlx4r_ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u32 modifier,
+	      void *reply);
 void mlx4r_read_lanes(struct mlx4r_dev *dev, u32 port);
 
 /* netdev.c */
@@ -200,11 +224,25 @@ int mlx4r_query_ethernet(struct mlx4r_dev *dev, u32 number, struct ib_port_attr 
 /* gid.c */
 u8 mlx4r_gid_slot(struct mlx4r_dev *dev, const struct ib_gid_attr *attr);
 
+/* placeholder.c */
+void mlx4r_placeholder_release(struct mlx4r_dev *dev);
+
+/* counters.c */
+struct rdma_hw_stats *mlx4r_alloc_port_counters(struct ib_device *ibdev, u32 port);
+
 /* traffic.c */
 void mlx4r_traffic_start(struct mlx4r_dev *dev);
 void mlx4r_traffic_stop(struct mlx4r_dev *dev);
 int mlx4r_counter_claim(struct mlx4r_dev *dev, u32 port, u32 *index);
+void mlx4r_counter_hold(struct mlx4r_dev *dev, u32 port, u32 index);
+/* Undoes a claim or a hold. */
 void mlx4r_counter_release(struct mlx4r_dev *dev, u32 port, u32 index);
+/* For a counter of the RDMA core's, which has reported @seen by its end. */
+int mlx4r_counter_lend(struct mlx4r_dev *dev, u32 port, u32 *index);
+void mlx4r_counter_take_back(struct mlx4r_dev *dev, u32 port, u32 index, const u64 *seen);
+/* Each fills in MLX4R_TRAFFIC_COUNTS values. The port's leave out what the core will add. */
+int mlx4r_counter_read(struct mlx4r_dev *dev, u32 index, u64 *counts);
+int mlx4r_traffic_read(struct mlx4r_dev *dev, u32 port, u64 *counts);
 /* Returns what process_mad does. */
 int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *in,
 			 struct ib_mad *out);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes the events of the card and its ports on to the RDMA core. */
 #include "bind.h"
+#include "trace.h"
 
 #define PORT_STATE_EVENTS	(BIT(IB_EVENT_PORT_ACTIVE) | BIT(IB_EVENT_PORT_ERR))
 
@@ -11,6 +12,7 @@ static void dispatch(struct mlx4r_dev *dev, u32 port, unsigned long events)
 
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
+		trace_mlx4_rdma_async_event(&event, port);
 		ib_dispatch_event(&event);
 	}
 }

@@ -8,17 +8,23 @@
  * The card wants a list aligned, and within one page. kmalloc() aligns a power
  * of two to its size, which gives both.
  */
-static size_t list_bytes(const struct mlx4r_page_list *list)
+static size_t bytes_for(u32 pages)
 {
-	return roundup_pow_of_two(max_t(size_t, list->room * sizeof(__be64), PAGE_LIST_ALIGN));
+	return roundup_pow_of_two(max_t(size_t, pages * sizeof(__be64), PAGE_LIST_ALIGN));
 }
 
-static int page_list_alloc(struct ib_device *ibdev, struct mlx4r_page_list *list)
+static size_t list_bytes(const struct mlx4r_page_list *list)
 {
-	list->pages = kzalloc(list_bytes(list), GFP_KERNEL);
+	return bytes_for(list->end - list->pages);
+}
+
+static int page_list_alloc(struct ib_device *ibdev, struct mlx4r_page_list *list, u32 pages)
+{
+	list->pages = kzalloc(bytes_for(pages), GFP_KERNEL);
 	if (!list->pages)
 		return -ENOMEM;
 
+	list->end = list->pages + pages;
 	list->dma = ib_dma_map_single(ibdev, list->pages, list_bytes(list), DMA_TO_DEVICE);
 	if (!ib_dma_mapping_error(ibdev, list->dma))
 		return 0;
@@ -36,7 +42,7 @@ void mlx4r_page_list_free(struct ib_device *ibdev, struct mlx4r_page_list *list)
 static struct ib_mr *mlx4r_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
 	const struct mlx4r_pinned room = { .pages = max_pages };
-	struct mlx4r_page_list list = { .room = max_pages };
+	struct mlx4r_page_list list = {};
 	struct mlx4r_refusal why;
 	struct mlx4r_mr *mr;
 	int err;
@@ -45,7 +51,7 @@ static struct ib_mr *mlx4r_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 
 	    mlx4r_outside(&why, "max_num_sg", max_pages, 1, MLX4_MAX_FAST_REG_PAGES))
 		return ERR_PTR(mlx4r_refuse(to_mlx4r_dev(pd->device), "alloc_mr", &why));
 
-	err = page_list_alloc(pd->device, &list);
+	err = page_list_alloc(pd->device, &list, max_pages);
 	if (err)
 		return ERR_PTR(err);
 
@@ -63,10 +69,10 @@ static int append_page(struct ib_mr *ibmr, u64 address)
 {
 	struct mlx4r_page_list *list = &to_mlx4r_mr(ibmr)->list;
 
-	if (list->count == list->room)
+	if (list->next == list->end)
 		return -ENOMEM;
 
-	list->pages[list->count++] = cpu_to_be64(address | MLX4_MTT_FLAG_PRESENT);
+	*list->next++ = cpu_to_be64(address | MLX4_MTT_FLAG_PRESENT);
 	return 0;
 }
 
@@ -74,11 +80,11 @@ static int mlx4r_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int entri
 			   unsigned int *offset)
 {
 	struct mlx4r_page_list *list = &to_mlx4r_mr(ibmr)->list;
-	size_t bytes = list_bytes(list);
+	size_t bytes = (void *)list->end - (void *)list->pages;
 	int mapped;
 
 	ib_dma_sync_single_for_cpu(ibmr->device, list->dma, bytes, DMA_TO_DEVICE);
-	list->count = 0;
+	list->next = list->pages;
 	mapped = ib_sg_to_pages(ibmr, sg, entries, offset, append_page);
 	ib_dma_sync_single_for_device(ibmr->device, list->dma, bytes, DMA_TO_DEVICE);
 	return mapped;

@@ -20,6 +20,21 @@ int mlx4r_command(struct mlx4r_dev *dev, u16 opcode, u32 subject, const void *in
 	return err;
 }
 
+int mlx4r_get_link(struct mlx4r_dev *dev, u32 port, void *value, size_t bytes)
+{
+	struct mlx4_cmd_mailbox *mailbox = mlx4_alloc_cmd_mailbox(dev->core);
+	int err;
+
+	if (IS_ERR(mailbox))
+		return PTR_ERR(mailbox);
+
+	err = mlx4_cmd_box(dev->core, 0, mailbox->dma, port, 0, MLX4_CMD_QUERY_PORT,
+			   MLX4_CMD_TIME_CLASS_B, MLX4_CMD_NATIVE);
+	memcpy(value, mailbox->buf, bytes);
+	mlx4_free_cmd_mailbox(dev->core, mailbox);
+	return err;
+}
+
 /* The firmware gets a mailbox for each direction, as it always has. */
 struct exchange {
 	struct mlx4_cmd_mailbox *request;

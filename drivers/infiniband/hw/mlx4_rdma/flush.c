@@ -13,6 +13,7 @@
 
 #include "cq.h"
 #include "qp.h"
+#include "trace.h"
 
 /* In a CQ's record of arming: the count of its events at that time */
 #define ARMED_AT	GENMASK(29, 28)
@@ -25,7 +26,7 @@ static bool has_requests(const struct mlx4r_ring *ring)
 /* An event uses up the request for it, so a handler is called as often as it asks. */
 static bool take_arming(struct mlx4_cq *core_cq)
 {
-	bool armed = be32_get_bits(*core_cq->arm_db, ARMED_AT) ==
+	bool armed = be32_get_bits(READ_ONCE(*core_cq->arm_db), ARMED_AT) ==
 		     (core_cq->arm_sn & FIELD_MAX(ARMED_AT));
 
 	core_cq->arm_sn += armed;
@@ -41,6 +42,8 @@ static bool join_cq(struct mlx4r_cq *cq, struct mlx4r_ring *ring)
 	if (has_requests(ring)) {
 		if (hlist_unhashed(&ring->flushing))
 			hlist_add_head(&ring->flushing, &cq->flushing);
+		/* Join before looking for an arming. Pairs with mlx4r_arm_cq(). */
+		smp_mb();
 		due = take_arming(&cq->core);
 	}
 	spin_unlock(&cq->lock);
@@ -136,19 +139,23 @@ void mlx4r_flush_stop(struct mlx4r_qp *qp)
 }
 
 /* No CQE vouches for these requests, so the lock has to keep posters out. */
-static int flush_ring(struct mlx4r_ring *ring, int room, struct ib_wc *wc)
+static int flush_ring(struct mlx4r_cq *cq, struct mlx4r_ring *ring, int room, struct ib_wc *wc)
 {
 	int polled = 0;
 	u64 wr_id;
 
 	spin_lock(&ring->lock);
-	while (polled < room && mlx4r_ring_retire(ring, 0, &wr_id))
-		wc[polled++] = (struct ib_wc) {
+	while (polled < room && mlx4r_ring_retire(ring, 0, &wr_id)) {
+		wc[polled] = (struct ib_wc) {
 			.wr_id = wr_id,
 			.status = IB_WC_WR_FLUSH_ERR,
 			.qp = &ring->qp->ibqp,
 			.port_num = ring->qp->settings.port,
 		};
+		trace_mlx4_rdma_error_completion(&wc[polled], cq->core.cqn,
+						 ring == &ring->qp->send);
+		polled++;
+	}
 	if (!has_requests(ring))
 		hlist_del_init(&ring->flushing);
 	spin_unlock(&ring->lock);
@@ -160,7 +167,8 @@ int mlx4r_flush_poll(struct mlx4r_cq *cq, int room, struct ib_wc *wc)
 	int polled = 0;
 
 	while (polled < room && !hlist_empty(&cq->flushing))
-		polled += flush_ring(hlist_entry(cq->flushing.first, struct mlx4r_ring, flushing),
+		polled += flush_ring(cq,
+				     hlist_entry(cq->flushing.first, struct mlx4r_ring, flushing),
 				     room - polled, &wc[polled]);
 	return polled;
 }

@@ -32,12 +32,16 @@
 #define RECORD_COUNT		GENMASK(15, 0)
 
 /* CQEs */
+#define CQ_RECORD_COUNT		GENMASK(23, 0)
 #define CQE_HAS_GRH		BIT(31)
 #define CQE_PATH_BITS		GENMASK(30, 24)
 #define CQE_SOURCE_QP		GENMASK(23, 0)
 #define CQE_SL			GENMASK(15, 12)
 #define CQE_PKEY_INDEX		GENMASK(6, 0)
 #define CQE_CHECKSUM_OK		0xffff
+
+/* Keys */
+#define KEY_ENTRY		GENMASK(31, 8)
 
 /* QP numbers */
 #define QP_NUMBER		GENMASK(23, 0)

@@ -26,7 +26,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 		&mlx4r_ucontext_ops, &mlx4r_pd_ops, &mlx4r_ah_ops, &mlx4r_mr_ops,
 		&mlx4r_fast_mr_ops, &mlx4r_cq_ops, &mlx4r_poll_ops, &mlx4r_srq_ops,
 		&mlx4r_qp_ops, &mlx4r_qp_state_ops, &mlx4r_mcast_ops, &mlx4r_send_ops,
-		&mlx4r_recv_ops, &mlx4r_gid_ops,
+		&mlx4r_recv_ops, &mlx4r_gid_ops, &mlx4r_resource_ops,
 	};
 	const struct mlx4_caps *caps = &dev->core->caps;
 	struct ib_device *ibdev = &dev->ibdev;
@@ -39,8 +39,8 @@ static void offer_verbs(struct mlx4r_dev *dev)
 	if ((caps->flags & MLX4_DEV_CAP_FLAG_MEM_WINDOW) ||
 	    (caps->bmme_flags & MLX4_BMME_FLAG_TYPE_2_WIN))
 		ib_set_device_ops(ibdev, &mlx4r_mw_ops);
-	if (caps->flags2 & MLX4_DEV_CAP_FLAG2_DIAG_PER_PORT)
-		ib_set_device_ops(ibdev, &mlx4r_port_counter_ops);
+	if (caps->flags & MLX4_DEV_CAP_FLAG_COUNTERS)
+		ib_set_device_ops(ibdev, &mlx4r_qp_counter_ops);
 	if (mlx4r_offers_rss(caps)) {
 		ib_set_device_ops(ibdev, &mlx4r_wq_ops);
 		ib_set_device_ops(ibdev, &mlx4r_rss_ops);
@@ -60,6 +60,8 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 
 	dev->core = core;
 	mutex_init(&dev->description_mutex);
+	mutex_init(&dev->placeholder.mutex);
+	mutex_init(&dev->records_mutex);
 	spin_lock_init(&dev->doorbell_lock);
 	spin_lock_init(&dev->event_lock);
 	spin_lock_init(&dev->flush_lock);
@@ -218,6 +220,7 @@ static int start_device(struct mlx4r_dev *dev)
 	return 0;
 
 stop_events:
+	mlx4r_placeholder_release(dev);
 	mlx4r_traffic_stop(dev);
 	mlx4r_unsubscribe(dev);
 release:
@@ -268,6 +271,7 @@ void mlx4r_remove(struct mlx4r_dev *dev)
 	mlx4_foreach_port(port, dev->core, MLX4_PORT_TYPE_IB)
 		mlx4_CLOSE_PORT(dev->core, port);
 
+	mlx4r_placeholder_release(dev);
 	mlx4r_traffic_stop(dev);
 	release_vectors(dev);
 	unmap_doorbells(dev);

@@ -10,8 +10,8 @@
 struct mlx4r_page_list {
 	__be64 *pages;
 	dma_addr_t dma;
-	u32 count;
-	u32 room;
+	__be64 *next;
+	__be64 *end;
 };
 
 struct mlx4r_mr {

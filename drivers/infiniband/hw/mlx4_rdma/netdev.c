@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An Ethernet port follows the network device that mlx4_en has made for it. */
-#include <linux/mlx4/cmd.h>
 #include <net/bonding.h>
 #include <rdma/ib_addr.h>
 
@@ -25,17 +24,14 @@ static const struct {
 /* The firmware is asked, since ethtool needs the RTNL and a caller may hold that. */
 static int read_speed(struct mlx4r_dev *dev, u32 port, struct ib_port_attr *attr)
 {
-	struct mlx4_cmd_mailbox *mailbox = mlx4_alloc_cmd_mailbox(dev->core);
-	const u8 *reply;
+	u32 card_port = READ_ONCE(mlx4r_port(dev, port)->speaks_for) ?: port;
+	u8 reply[IB_SMP_DATA_SIZE];
 	size_t i;
 	int err;
 
-	if (IS_ERR(mailbox))
-		return PTR_ERR(mailbox);
-
-	reply = mailbox->buf;
-	err = mlx4_cmd_box(dev->core, 0, mailbox->dma, port, 0, MLX4_CMD_QUERY_PORT,
-			   MLX4_CMD_TIME_CLASS_B, MLX4_CMD_NATIVE);
+	err = mlx4r_ask(dev, port, MLX4R_ASK_ETHERNET_LINK, card_port, reply);
+	if (err)
+		return err;
 
 	/* The other codes are kinds of 10 Gb/s. */
 	attr->active_width = IB_WIDTH_1X;
@@ -46,8 +42,7 @@ static int read_speed(struct mlx4r_dev *dev, u32 port, struct ib_port_attr *attr
 			attr->active_speed = speeds[i].speed;
 		}
 	}
-	mlx4_free_cmd_mailbox(dev->core, mailbox);
-	return err;
+	return 0;
 }
 
 int mlx4r_query_ethernet(struct mlx4r_dev *dev, u32 number, struct ib_port_attr *attr)
@@ -62,7 +57,7 @@ int mlx4r_query_ethernet(struct mlx4r_dev *dev, u32 number, struct ib_port_attr 
 	attr->max_vl_num = ETHERNET_LANES;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
-	return read_speed(dev, READ_ONCE(port->speaks_for) ?: number, attr);
+	return read_speed(dev, number, attr);
 }
 
 static struct net_device *bond_of(struct mlx4r_dev *dev)

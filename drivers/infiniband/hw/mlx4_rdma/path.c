@@ -15,7 +15,7 @@ struct route {
 	u8 gid_index;
 	u8 hop_limit;
 	u32 flow;
-	union ib_gid dgid;
+	const u8 *dgid;
 };
 
 bool mlx4r_address_fits(const struct mlx4_caps *caps, const struct rdma_ah_attr *address,
@@ -50,12 +50,14 @@ static u8 encode_rate(const struct mlx4_caps *caps, u8 rate)
 	return __fls(usable | BIT(SLOWEST_RATE));
 }
 
-static struct route encode_route(const struct mlx4_caps *caps, const struct rdma_ah_attr *address)
+static __always_inline struct route encode_route(const struct mlx4_caps *caps,
+						 const struct rdma_ah_attr *address)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(address);
 	struct route route = {
 		.source = rdma_ah_get_path_bits(address),
 		.rate = encode_rate(caps, rdma_ah_get_static_rate(address)),
+		.dgid = zgid.raw,
 	};
 
 	if (rdma_ah_get_ah_flags(address) & IB_AH_GRH) {
@@ -64,7 +66,7 @@ static struct route encode_route(const struct mlx4_caps *caps, const struct rdma
 		route.hop_limit = grh->hop_limit;
 		route.flow = FIELD_PREP(PATH_TRAFFIC_CLASS, grh->traffic_class) |
 			     FIELD_PREP(PATH_FLOW_LABEL, grh->flow_label);
-		route.dgid = grh->dgid;
+		route.dgid = grh->dgid.raw;
 	}
 	return route;
 }
@@ -75,10 +77,12 @@ static void decode_route(struct route *route, struct rdma_ah_attr *address)
 	rdma_ah_set_path_bits(address, FIELD_GET(PATH_SOURCE_BITS, route->source));
 	if (route->rate)
 		rdma_ah_set_static_rate(address, route->rate - MLX4_STAT_RATE_OFFSET);
-	if (route->source & PATH_HAS_GRH)
-		rdma_ah_set_grh(address, &route->dgid, FIELD_GET(PATH_FLOW_LABEL, route->flow),
-				route->gid_index, route->hop_limit,
-				FIELD_GET(PATH_TRAFFIC_CLASS, route->flow));
+	if (!(route->source & PATH_HAS_GRH))
+		return;
+
+	rdma_ah_set_grh(address, NULL, FIELD_GET(PATH_FLOW_LABEL, route->flow), route->gid_index,
+			route->hop_limit, FIELD_GET(PATH_TRAFFIC_CLASS, route->flow));
+	memcpy(address->grh.dgid.raw, route->dgid, sizeof(address->grh.dgid));
 }
 
 u8 mlx4r_priority(const struct rdma_ah_attr *address)
@@ -107,7 +111,7 @@ void mlx4r_path_encode(const struct mlx4_caps *caps, const struct rdma_ah_attr *
 	path->static_rate = route.rate;
 	path->hop_limit = route.hop_limit;
 	path->tclass_flowlabel = cpu_to_be32(route.flow);
-	memcpy(path->rgid, &route.dgid, sizeof(path->rgid));
+	memcpy(path->rgid, route.dgid, sizeof(path->rgid));
 	path->sched_queue = SCHEDULE_DATA | mlx4r_schedule_port(port) |
 			    FIELD_PREP(SCHEDULE_SL, rdma_ah_get_sl(address));
 }
@@ -120,9 +124,9 @@ void mlx4r_path_decode(const struct mlx4_qp_path *path, struct rdma_ah_attr *add
 		.gid_index = path->mgid_index,
 		.hop_limit = path->hop_limit,
 		.flow = be32_to_cpu(path->tclass_flowlabel),
+		.dgid = path->rgid,
 	};
 
-	memcpy(&route.dgid, path->rgid, sizeof(route.dgid));
 	decode_route(&route, address);
 	rdma_ah_set_dlid(address, be16_to_cpu(path->rlid));
 	rdma_ah_set_sl(address, FIELD_GET(SCHEDULE_SL, path->sched_queue));
@@ -145,7 +149,7 @@ void mlx4r_av_encode(const struct mlx4_caps *caps, const struct rdma_ah_attr *ad
 		.sl_tclass_flowlabel = cpu_to_be32(FIELD_PREP(AV_SL, rdma_ah_get_sl(address)) |
 						   route.flow),
 	};
-	memcpy(av->dgid, &route.dgid, sizeof(av->dgid));
+	memcpy(av->dgid, route.dgid, sizeof(av->dgid));
 }
 
 void mlx4r_av_for_ethernet(const struct rdma_ah_attr *address, u8 gid_slot, bool tagged,
@@ -171,9 +175,9 @@ void mlx4r_av_decode(const struct mlx4_av *av, struct rdma_ah_attr *address)
 		.gid_index = av->gid_index,
 		.hop_limit = av->hop_limit,
 		.flow = be32_to_cpu(av->sl_tclass_flowlabel),
+		.dgid = av->dgid,
 	};
 
-	memcpy(&route.dgid, av->dgid, sizeof(route.dgid));
 	decode_route(&route, address);
 	rdma_ah_set_dlid(address, be16_to_cpu(av->dlid));
 	rdma_ah_set_sl(address, FIELD_GET(AV_SL, route.flow));

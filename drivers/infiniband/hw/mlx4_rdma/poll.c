@@ -4,26 +4,26 @@
 #include "cqe.h"
 #include "qp.h"
 #include "srq.h"
+#include "trace.h"
 
-static struct mlx4_cqe *entry_in(const struct mlx4r_cq *cq, struct mlx4r_buffer *ring, u32 slots,
-				 u32 index)
+static __always_inline struct mlx4_cqe *entry_in(const struct mlx4r_cq *cq,
+						 struct mlx4r_buffer *ring, u32 slots, u32 index)
 {
 	return mlx4r_buffer_at(ring, (index & (slots - 1)) * cq->slot_bytes +
 				     mlx4r_cqe_offset(cq->slot_bytes));
 }
 
-static struct mlx4_cqe *entry_at(struct mlx4r_cq *cq, u32 index)
+static __always_inline struct mlx4_cqe *entry_at(struct mlx4r_cq *cq, u32 index)
 {
 	return entry_in(cq, &cq->queue.buffer, cq->slots, index);
 }
 
 /* NULL if the card has not written that entry yet. */
-static struct mlx4_cqe *written_entry(struct mlx4r_cq *cq, u32 index)
+static __always_inline struct mlx4_cqe *written_entry(struct mlx4r_cq *cq, u32 index)
 {
 	struct mlx4_cqe *cqe = entry_at(cq, index);
 
-	if ((READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK) !=
-	    mlx4r_cqe_owner(index, cq->slots))
+	if (!(READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK) != !(index & cq->slots))
 		return NULL;
 
 	/* Read the entry's body only after its owner bit. */
@@ -117,7 +117,8 @@ void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 	spin_unlock_irq(&cq->lock);
 }
 
-static bool find_request(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, u64 *wr_id)
+static __always_inline bool find_request(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe,
+					 u64 *wr_id)
 {
 	u16 index = be16_to_cpu(cqe->wqe_index);
 
@@ -128,23 +129,45 @@ static bool find_request(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, u64 *w
 	return mlx4r_ring_retire(&qp->recv, 0, wr_id);
 }
 
-/* *@last saves the look-up while entries are of one QP. */
-static bool complete_entry(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
-			   struct mlx4r_qp **last, struct ib_wc *wc)
+static noinline void report_stray(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe)
 {
-	struct mlx4r_dev *dev = to_mlx4r_dev(cq->ibcq.device);
-	u32 number = mlx4r_cqe_qp(cqe);
-	struct mlx4r_qp *qp = *last;
+	ibdev_warn_ratelimited(cq->ibcq.device,
+			       "CQ %#x names request %u of QP %#x, which nobody posted\n",
+			       cq->core.cqn, be16_to_cpu(cqe->wqe_index), mlx4r_cqe_qp(cqe));
+}
 
-	if (!qp || qp->core.qpn != number)
-		qp = xa_load(&dev->polled_qps, number);
-	*last = qp;
+static noinline struct mlx4r_qp *look_up(struct mlx4r_cq *cq, u32 number)
+{
+	struct mlx4r_qp *qp = xa_load(&to_mlx4r_dev(cq->ibcq.device)->polled_qps, number);
+
+	/* A QP that goes makes only its own CQs forget it. */
+	if (!qp || (qp->ibqp.send_cq != &cq->ibcq && qp->ibqp.recv_cq != &cq->ibcq))
+		return NULL;
+
+	cq->last_qp = qp;
+	return qp;
+}
+
+void mlx4r_cq_forget(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
+{
+	spin_lock_irq(&cq->lock);
+	if (cq->last_qp == qp)
+		cq->last_qp = NULL;
+	spin_unlock_irq(&cq->lock);
+}
+
+static __always_inline bool complete_entry(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
+					   struct ib_wc *wc)
+{
+	u32 number = mlx4r_cqe_qp(cqe);
+	struct mlx4r_qp *qp = cq->last_qp;
+
+	if (unlikely(!qp || qp->core.qpn != number))
+		qp = look_up(cq, number);
 
 	mlx4r_cqe_decode(cqe, wc);
 	if (unlikely(!qp || !find_request(qp, cqe, &wc->wr_id))) {
-		ibdev_warn_ratelimited(&dev->ibdev,
-				       "CQ %#x names request %u of QP %#x, which nobody posted\n",
-				       cq->core.cqn, be16_to_cpu(cqe->wqe_index), number);
+		report_stray(cq, cqe);
 		return false;
 	}
 
@@ -152,33 +175,37 @@ static bool complete_entry(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
 		mlx4r_cqe_decode_ethernet(cqe, wc);
 	wc->qp = &qp->ibqp;
 	wc->port_num = qp->settings.port;
+	if (trace_mlx4_rdma_error_completion_enabled() && wc->status)
+		trace_mlx4_rdma_error_completion(wc, cq->core.cqn, mlx4r_cqe_is_send(cqe));
 	return true;
 }
 
 static int mlx4r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc)
 {
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
-	struct mlx4r_qp *last = NULL;
 	const struct mlx4_cqe *cqe;
 	unsigned long irqs;
-	int polled = 0;
+	int left = room;
 
 	spin_lock_irqsave(&cq->lock, irqs);
-	while (polled < room && (cqe = written_entry(cq, cq->core.cons_index))) {
+	while (left > 0 && (cqe = written_entry(cq, cq->core.cons_index))) {
 		cq->core.cons_index++;
-		if (likely(mlx4r_cqe_opcode(cqe) != MLX4_CQE_OPCODE_RESIZE))
-			polled += complete_entry(cq, cqe, &last, &wc[polled]);
-		else if (cq->resizing)
-			mlx4r_cq_swap_rings(cq);
+		if (unlikely(mlx4r_cqe_opcode(cqe) == MLX4_CQE_OPCODE_RESIZE)) {
+			if (cq->resizing)
+				mlx4r_cq_swap_rings(cq);
+		} else if (likely(complete_entry(cq, cqe, wc))) {
+			wc++;
+			left--;
+		}
 	}
 	if (unlikely(!hlist_empty(&cq->flushing)))
-		polled += mlx4r_flush_poll(cq, room - polled, &wc[polled]);
+		left -= mlx4r_flush_poll(cq, left, wc);
 
 	/* Finish reading the entries before the card learns that it may overwrite them. */
 	dma_rmb();
 	mlx4_cq_set_ci(&cq->core);
 	spin_unlock_irqrestore(&cq->lock, irqs);
-	return polled;
+	return room - left;
 }
 
 static int mlx4r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
@@ -186,18 +213,16 @@ static int mlx4r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
-	unsigned long irqs;
-	bool missed;
 
-	spin_lock_irqsave(&cq->lock, irqs);
+	/* The card fires at once if it has written past the count in this doorbell. */
 	mlx4_cq_arm(&cq->core, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
 		    dev->doorbells, &dev->doorbell_lock);
+	if (!(flags & IB_CQ_REPORT_MISSED_EVENTS))
+		return 0;
 
-	/* An entry that comes after this look is past the doorbell's count, and so fires. */
-	missed = (flags & IB_CQ_REPORT_MISSED_EVENTS) &&
-		 (written_entry(cq, cq->core.cons_index) || unlikely(!hlist_empty(&cq->flushing)));
-	spin_unlock_irqrestore(&cq->lock, irqs);
-	return missed;
+	/* A flush either sees the arming, or is seen here. Pairs with join_cq(). */
+	smp_mb();
+	return !hlist_empty(&cq->flushing);
 }
 
 const struct ib_device_ops mlx4r_poll_ops = {

@@ -27,14 +27,15 @@ static struct mlx4r_moment present(struct mlx4r_dev *dev)
 }
 
 /* A port's way up brings no event until its end. */
-static bool may_keep(enum mlx4r_question question, const void *reply)
+static bool may_keep(const struct mlx4r_port *port, enum mlx4r_question question, const void *reply)
 {
+	if (question == MLX4R_ASK_ETHERNET_LINK)
+		return READ_ONCE(port->active);
 	return question != MLX4R_ASK_STATE || mlx4r_port_info_state(reply) == IB_PORT_ACTIVE;
 }
 
-/* @reply has IB_SMP_DATA_SIZE bytes. */
-static int ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u32 modifier,
-	       void *reply)
+int mlx4r_ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u32 modifier,
+	      void *reply)
 {
 	static const __be16 attributes[] = {
 		[MLX4R_ASK_STATE] = IB_SMP_ATTR_PORT_INFO,
@@ -50,9 +51,12 @@ static int ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u3
 	if (mlx4r_memo_recall(memo, now, modifier, reply))
 		return 0;
 
-	err = mlx4r_get_attribute(dev, port, attributes[question], modifier, reply,
-				  IB_SMP_DATA_SIZE);
-	if (!err && may_keep(question, reply))
+	if (question == MLX4R_ASK_ETHERNET_LINK)
+		err = mlx4r_get_link(dev, modifier, reply, IB_SMP_DATA_SIZE);
+	else
+		err = mlx4r_get_attribute(dev, port, attributes[question], modifier, reply,
+					  IB_SMP_DATA_SIZE);
+	if (!err && may_keep(mlx4r_port(dev, port), question, reply))
 		mlx4r_memo_keep(memo, now, modifier, reply);
 	return err;
 }
@@ -69,7 +73,7 @@ static int refine_qdr(struct mlx4r_dev *dev, u32 port, struct ib_port_attr *attr
 	int err;
 
 	if (attr->state == IB_PORT_ACTIVE)
-		err = ask(dev, port, MLX4R_ASK_VENDOR_SPEED, port, info);
+		err = mlx4r_ask(dev, port, MLX4R_ASK_VENDOR_SPEED, port, info);
 	else
 		err = mlx4r_get_attribute(dev, port, MLX4_ATTR_EXTENDED_PORT_INFO, port, info,
 					  sizeof(info));
@@ -92,7 +96,7 @@ static int mlx4r_query_port(struct ib_device *ibdev, u32 port, struct ib_port_at
 	if (mlx4r_is_ethernet(caps, port))
 		return mlx4r_query_ethernet(dev, port, attr);
 
-	err = ask(dev, port, MLX4R_ASK_STATE, port, &info);
+	err = mlx4r_ask(dev, port, MLX4R_ASK_STATE, port, &info);
 	if (err)
 		return err;
 
@@ -104,7 +108,7 @@ static int mlx4r_query_port(struct ib_device *ibdev, u32 port, struct ib_port_at
 static int get_block(struct mlx4r_dev *dev, u32 port, enum mlx4r_question table, u32 number,
 		     void *block)
 {
-	int err = ask(dev, port, table, number, block);
+	int err = mlx4r_ask(dev, port, table, number, block);
 
 	if (err != -EREMOTEIO || !number)
 		return err;
@@ -122,7 +126,7 @@ static int mlx4r_query_gid(struct ib_device *ibdev, u32 port, int index, union i
 	if (index < 0 || index >= dev->core->caps.gid_table_len[port])
 		return -EINVAL;
 
-	err = ask(dev, port, MLX4R_ASK_PREFIX, port, &info) ?:
+	err = mlx4r_ask(dev, port, MLX4R_ASK_PREFIX, port, &info) ?:
 	      get_block(dev, port, MLX4R_ASK_GUIDS, index / GUIDS_PER_BLOCK, guids);
 	if (err)
 		return err;

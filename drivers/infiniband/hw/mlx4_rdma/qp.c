@@ -110,6 +110,17 @@ static int plan_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp, const struct ib_q
 	return 0;
 }
 
+static void destroy_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+{
+	if (qp->polled) {
+		kvfree(qp->send.wr_ids);
+		kvfree(qp->recv.wr_ids);
+	}
+	if (!qp->eth.rss)
+		mlx4r_queue_destroy(dev, &qp->queue);
+	kfree(qp->eth.rss);
+}
+
 static int create_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp, struct mlx4r_ucontext *user,
 			 const struct mlx4r_queue_request *place)
 {
@@ -131,21 +142,14 @@ static int create_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp, struct mlx4
 	if (!qp->polled)
 		return 0;
 
-	qp->send.wr_ids = kvcalloc(shape->send.slots + shape->recv.slots, sizeof(u64), GFP_KERNEL);
-	if (!qp->send.wr_ids) {
-		mlx4r_queue_destroy(dev, &qp->queue);
-		return -ENOMEM;
-	}
-	qp->recv.wr_ids = qp->send.wr_ids + shape->send.slots;
-	return 0;
-}
+	/* Apart, since each is a power of two and their sum would be rounded up. */
+	qp->send.wr_ids = kvmalloc_array(shape->send.slots, sizeof(u64), GFP_KERNEL);
+	qp->recv.wr_ids = kvmalloc_array(shape->recv.slots, sizeof(u64), GFP_KERNEL);
+	if (qp->send.wr_ids && qp->recv.wr_ids)
+		return 0;
 
-static void destroy_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
-{
-	kvfree(qp->send.wr_ids);
-	if (!qp->eth.rss)
-		mlx4r_queue_destroy(dev, &qp->queue);
-	kfree(qp->eth.rss);
+	destroy_memory(dev, qp);
+	return -ENOMEM;
 }
 
 static bool has_fixed_number(const struct mlx4r_qp *qp)
@@ -180,11 +184,21 @@ static void release_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp, int numbe
 		mlx4_qp_release_range(dev->core, number & ~QP_NUMBER_XRC_TARGET, 1);
 }
 
-static void leave_core(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+static void leave_core(struct mlx4r_dev *dev, struct mlx4r_qp *qp, bool keep_memory)
 {
 	mlx4_qp_remove(dev->core, &qp->core);
+	if (keep_memory)
+		mlx4r_placeholder_move(dev, qp->core.qpn & ~QP_NUMBER_XRC_TARGET);
 	mlx4_qp_free(dev->core, &qp->core);
 	mlx4r_qp_events_stop(qp);
+}
+
+static void leave_pollers(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+{
+	xa_erase(&dev->polled_qps, qp->core.qpn);
+	mlx4r_cq_forget(to_mlx4r_cq(qp->ibqp.send_cq), qp);
+	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
+		mlx4r_cq_forget(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
 }
 
 static int take_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
@@ -212,7 +226,7 @@ static int take_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
 	return 0;
 
 leave:
-	leave_core(dev, qp);
+	leave_core(dev, qp, false);
 release:
 	release_number(dev, qp, number);
 	return err;
@@ -272,8 +286,8 @@ static int mlx4r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		ib_destroy_qp(qp->udp_twin);
 	mlx4r_qp_stop(qp);
 	if (qp->polled)
-		xa_erase(&dev->polled_qps, qp->core.qpn);
-	leave_core(dev, qp);
+		leave_pollers(dev, qp);
+	leave_core(dev, qp, !has_fixed_number(qp));
 	release_number(dev, qp, qp->core.qpn);
 	destroy_memory(dev, qp);
 	return 0;
@@ -285,6 +299,7 @@ static int mlx4r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, str
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
 	int err;
 
+	qp->counter = NO_COUNTER;
 	mutex_init(&qp->mutex);
 	spin_lock_init(&qp->send.lock);
 	spin_lock_init(&qp->recv.lock);

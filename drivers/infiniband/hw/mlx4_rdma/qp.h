@@ -40,17 +40,23 @@ struct mlx4r_qp {
 	struct mlx4r_qp_settings settings;
 	struct mlx4r_ethernet eth;
 	struct list_head groups;
+	/* The counter of rdma statistic that the card was given for it, and that counter's port */
+	int counter;
+	u8 counter_port;
 	bool port_is_open;	/* by this QP, which is QP0 */
 
 	unsigned long pending_events;
 	struct work_struct event_work;
 	struct work_struct flush_work;
+	bool had_event;
 	/* It has had the event that says that it takes no more from its SRQ. */
 	bool left_srq;
 
 	struct mlx4r_send_rules rules;
 	struct mlx4r_ring send;
 	struct mlx4r_ring recv;
+	/* The WQEs of more than one chunk whose slots have not been stamped since */
+	u32 unstamped;
 	u32 mad_psn;
 };
 
@@ -64,7 +70,8 @@ static inline bool mlx4r_qp_is_special(const struct mlx4r_qp *qp)
 	return qp->traits.type == IB_QPT_SMI || qp->traits.type == IB_QPT_GSI;
 }
 
-static inline void *mlx4r_ring_wqe(struct mlx4r_qp *qp, const struct mlx4r_ring *ring, u32 index)
+static __always_inline void *mlx4r_ring_wqe(struct mlx4r_qp *qp, const struct mlx4r_ring *ring,
+					    u32 index)
 {
 	u32 slot = index & (ring->shape.slots - 1);
 
@@ -96,11 +103,24 @@ static inline bool mlx4r_ring_retire(struct mlx4r_ring *ring, u32 skipped, u64 *
 void mlx4r_qp_capacities(const struct mlx4r_qp *qp, struct ib_qp_cap *cap);
 
 /* qp_state.c */
-/* Makes a transition that has been planned. Work queues use this too. */
+/*
+ * Makes a transition that has been planned. Work queues use this too. With
+ * NO_COUNTER, the traffic goes to the port's own.
+ */
 int mlx4r_tell_card(struct mlx4r_dev *dev, struct mlx4_qp *core_qp, struct mlx4_mtt *mtt,
-		    const struct mlx4r_transition *step, const struct mlx4r_ethernet *eth);
+		    const struct mlx4r_transition *step, const struct mlx4r_ethernet *eth,
+		    int counter);
 /* Takes the QP from the card, before it is destroyed. */
 void mlx4r_qp_stop(struct mlx4r_qp *qp);
+
+/* qp_counter.c */
+/* On the way to RTR: holds the counter that the QP is bound to, as qp->counter. */
+void mlx4r_qp_counter_take(struct mlx4r_qp *qp, u32 port);
+void mlx4r_qp_counter_drop(struct mlx4r_qp *qp);
+
+/* placeholder.c */
+/* Keeps the card's memory around a number that mlx4_core has just forgotten. */
+void mlx4r_placeholder_move(struct mlx4r_dev *dev, int number);
 
 /* qp_link.c */
 /* Claims into @next, a copy of qp->eth, what the transition needs. */

@@ -4,6 +4,7 @@
  * item. That is part of the QP, so that no event is lost for want of memory.
  */
 #include "qp.h"
+#include "trace.h"
 
 /* Events that are pending together are delivered in this order: causes first. */
 static const struct {
@@ -33,6 +34,7 @@ static void deliver_events(struct work_struct *work)
 			guard(mutex)(&qp->mutex);
 			qp->settings.port = qp->settings.alt_port ?: qp->settings.port;
 		}
+		trace_mlx4_rdma_async_event(&event, qp->ibqp.qp_num);
 		if (qp->ibqp.event_handler)
 			qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 	}
@@ -47,6 +49,7 @@ void mlx4r_qp_raise(struct mlx4r_qp *qp, enum mlx4_event type)
 	for (i = 0; i < ARRAY_SIZE(qp_events); i++)
 		if (qp_events[i].card == type)
 			set_bit(i, &qp->pending_events);
+	qp->had_event = true;
 	queue_work(to_mlx4r_dev(qp->ibqp.device)->qp_events, &qp->event_work);
 }
 
@@ -66,5 +69,6 @@ void mlx4r_qp_events_init(struct mlx4r_qp *qp)
 void mlx4r_qp_events_stop(struct mlx4r_qp *qp)
 {
 	mlx4r_flush_stop(qp);
-	cancel_work_sync(&qp->event_work);
+	if (qp->had_event)
+		cancel_work_sync(&qp->event_work);
 }

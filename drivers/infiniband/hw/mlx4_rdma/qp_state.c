@@ -3,6 +3,7 @@
 #include "cq.h"
 #include "hw.h"
 #include "qp.h"
+#include "trace.h"
 
 static struct mlx4_dev *core_of(const struct mlx4r_qp *qp)
 {
@@ -49,12 +50,14 @@ static void let_go(struct mlx4r_qp *qp)
 {
 	forget_requests(qp);
 	mlx4r_link_release(qp);
+	mlx4r_qp_counter_drop(qp);
 	if (qp->eth.rss)
 		mlx4r_rss_leave(qp, false);
 }
 
 int mlx4r_tell_card(struct mlx4r_dev *dev, struct mlx4_qp *core_qp, struct mlx4_mtt *mtt,
-		    const struct mlx4r_transition *step, const struct mlx4r_ethernet *eth)
+		    const struct mlx4r_transition *step, const struct mlx4r_ethernet *eth,
+		    int counter)
 {
 	bool announce_drain = (step->mask & IB_QP_EN_SQD_ASYNC_NOTIFY) &&
 			      step->attr->en_sqd_async_notify;
@@ -63,8 +66,12 @@ int mlx4r_tell_card(struct mlx4r_dev *dev, struct mlx4_qp *core_qp, struct mlx4_
 	u32 optional;
 	int err;
 
-	optional = mlx4r_context_encode(step, eth->has_counter ? eth->counter :
-					mlx4r_port(dev, port)->traffic.counter, &context);
+	if (eth->has_counter)
+		counter = eth->counter;
+	else if (counter == NO_COUNTER)
+		counter = mlx4r_port(dev, port)->traffic.counter;
+
+	optional = mlx4r_context_encode(step, counter, &context);
 	if (mlx4r_port_is_ethernet(dev, port))
 		optional |= mlx4r_ethernet_encode(step, eth, &context);
 	err = mlx4_qp_modify(dev->core, mtt, mlx4r_card_state(step->from),
@@ -83,7 +90,7 @@ static int make_transition(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
 
 	lockdep_assert_held(&qp->mutex);
 	if (!mlx4r_port_is_ethernet(dev, step->next.port)) {
-		err = mlx4r_tell_card(dev, &qp->core, mtt, step, &eth);
+		err = mlx4r_tell_card(dev, &qp->core, mtt, step, &eth, qp->counter);
 		if (!err)
 			qp->eth.card_port = 0;
 		return err;
@@ -93,7 +100,7 @@ static int make_transition(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
 	if (err)
 		return err;
 
-	err = mlx4r_tell_card(dev, &qp->core, mtt, step, &eth);
+	err = mlx4r_tell_card(dev, &qp->core, mtt, step, &eth, qp->counter);
 	mlx4r_link_settle(qp, step, &eth, !err);
 	return err;
 }
@@ -188,7 +195,13 @@ static int modify(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask,
 		prepare_for_card(qp, mlx4r_caller(udata));
 	}
 
+	if (step.next.state == IB_QPS_RTR)
+		mlx4r_qp_counter_take(qp, step.next.port);
 	err = qp->eth.rss ? make_rss_transition(dev, qp, &step) : make_transition(dev, qp, &step);
+	if (err && step.next.state == IB_QPS_RTR)
+		mlx4r_qp_counter_drop(qp);
+
+	trace_mlx4_rdma_qp_transition(ibqp, step.from, step.next.state, mask, err);
 	return err ?: after_transition(qp, &step);
 }
 
@@ -212,13 +225,16 @@ static int mlx4r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 
 void mlx4r_qp_stop(struct mlx4r_qp *qp)
 {
+	int err;
+
 	close_port(qp);
 	if (qp->settings.state == IB_QPS_RESET)
 		return;
 
 	/* If the firmware refuses, mlx4_core resets the card, which also ends its DMA. */
-	mlx4_qp_modify(core_of(qp), NULL, mlx4r_card_state(qp->settings.state), MLX4_QP_STATE_RST,
-		       NULL, 0, false, &qp->core);
+	err = mlx4_qp_modify(core_of(qp), NULL, mlx4r_card_state(qp->settings.state),
+			     MLX4_QP_STATE_RST, NULL, 0, false, &qp->core);
+	trace_mlx4_rdma_qp_transition(&qp->ibqp, qp->settings.state, IB_QPS_RESET, 0, err);
 	let_go(qp);
 }
 

@@ -172,10 +172,31 @@ static int record_create(struct mlx4r_dev *dev, struct mlx4r_record *record,
 
 static void record_destroy(struct mlx4r_dev *dev, struct mlx4r_record *record)
 {
+	/* Some kernels show a queue to operators until the driver has destroyed it. */
+	mutex_lock(&dev->records_mutex);
+	record->gone = true;
+	mutex_unlock(&dev->records_mutex);
+
 	if (record->page)
 		unpin_record(record->page);
 	else if (record->kernel.db)
 		mlx4_db_free(dev->core, &record->kernel);
+}
+
+u32 mlx4r_record_read(struct mlx4r_dev *dev, const struct mlx4r_record *record)
+{
+	__be32 word = 0;
+
+	guard(mutex)(&dev->records_mutex);
+	if (record->gone)
+		return 0;
+
+	if (record->page)
+		ib_umem_copy_from(&word, record->page->umem, offset_in_page(record->dma),
+				  sizeof(word));
+	else if (record->kernel.db)
+		word = READ_ONCE(*record->kernel.db);
+	return be32_to_cpu(word);
 }
 
 int mlx4r_queue_create(struct mlx4r_dev *dev, struct mlx4r_queue *queue,

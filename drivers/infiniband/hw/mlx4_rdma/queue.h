@@ -21,6 +21,7 @@ struct mlx4r_record {
 	/* A program's page, or NULL for the kernel's */
 	struct mlx4r_record_page *page;
 	struct mlx4_db kernel;
+	bool gone;
 };
 
 struct mlx4r_queue {
@@ -45,15 +46,23 @@ int mlx4r_queue_create(struct mlx4r_dev *dev, struct mlx4r_queue *queue,
 		       const struct mlx4r_queue_plan *plan);
 void mlx4r_queue_destroy(struct mlx4r_dev *dev, struct mlx4r_queue *queue);
 
+/* Its first word, or 0 if the queue has no record. */
+u32 mlx4r_record_read(struct mlx4r_dev *dev, const struct mlx4r_record *record);
+
 static inline bool mlx4r_queue_is_user(const struct mlx4r_queue *queue)
 {
 	return queue->buffer.umem;
 }
 
 /* Only the kernel's buffers can be reached. No WQE or CQE crosses a page. */
-static inline void *mlx4r_buffer_at(struct mlx4r_buffer *buffer, u32 offset)
+static __always_inline void *mlx4r_buffer_at(struct mlx4r_buffer *buffer, u32 offset)
 {
-	return mlx4_buf_offset(&buffer->kernel, offset);
+	const struct mlx4_buf *pages = &buffer->kernel;
+
+	/* As mlx4_buf_offset(), which the compiler would call, and whose offset has a sign. */
+	if (pages->nbufs == 1)
+		return pages->direct.buf + offset;
+	return pages->page_list[offset / PAGE_SIZE].buf + offset % PAGE_SIZE;
 }
 
 #endif

@@ -6,25 +6,29 @@
 #include "qp.h"
 #include "srq.h"
 
-static void publish(struct mlx4r_queue *queue, u32 posted)
+static __always_inline void publish(struct mlx4r_queue *queue, u32 posted)
 {
 	/* The card takes the WQEs as soon as the record counts them: write them first. */
 	dma_wmb();
 	WRITE_ONCE(*queue->record.kernel.db, cpu_to_be32(posted & RECORD_COUNT));
 }
 
-static int post_to_ring(struct mlx4r_qp *qp, const struct ib_recv_wr *wr)
+static __always_inline int post_to_ring(struct mlx4r_qp *qp, const struct ib_recv_wr *wr)
 {
 	struct mlx4r_ring *ring = &qp->recv;
+	u32 index = ring->head, room = ring->shape.max_sge;
+	struct mlx4_wqe_data_seg *list;
 
-	if (unlikely(!ring->shape.slots || (u32)wr->num_sge > ring->shape.max_sge))
+	if (unlikely((u32)wr->num_sge > room))
 		return -EINVAL;
+	/* A ring that the QP does not have is always full. */
 	if (unlikely(mlx4r_ring_is_full(ring)))
-		return -ENOMEM;
+		return ring->shape.slots ? -ENOMEM : -EINVAL;
 
-	mlx4r_scatter_write(mlx4r_ring_wqe(qp, ring, ring->head), ring->shape.max_sge, wr);
-	ring->wr_ids[ring->head & (ring->shape.slots - 1)] = wr->wr_id;
-	WRITE_ONCE(ring->head, ring->head + 1);
+	list = mlx4r_ring_wqe(qp, ring, index);
+	ring->wr_ids[index & (ring->shape.slots - 1)] = wr->wr_id;
+	WRITE_ONCE(ring->head, index + 1);
+	mlx4r_scatter_write(list, room, wr);
 	return 0;
 }
 
@@ -32,16 +36,19 @@ static int mlx4r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *first,
 			   const struct ib_recv_wr **bad_wr)
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
-	const struct ib_recv_wr *wr = first;
+	const struct ib_recv_wr *wr;
 	unsigned long irqs;
 	int err = 0;
 
 	spin_lock_irqsave(&qp->recv.lock, irqs);
-	while (wr && !(err = post_to_ring(qp, wr)))
-		wr = wr->next;
+	for (wr = first; wr; wr = wr->next) {
+		err = post_to_ring(qp, wr);
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+	}
 
-	if (unlikely(err))
-		*bad_wr = wr;
 	if (unlikely(qp->recv.abandoned))
 		mlx4r_flush_later(qp);
 	else if (likely(wr != first))
@@ -54,27 +61,28 @@ static int mlx4r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *first,
  * An SRQ's WQEs complete in any order, so they form a list: the posted ones,
  * then the free ones. The card follows the links, so the last is never posted.
  */
-static struct mlx4_wqe_srq_next_seg *srq_wqe(struct mlx4r_srq *srq, u32 index)
+static __always_inline struct mlx4_wqe_srq_next_seg *srq_wqe(struct mlx4r_srq *srq, u32 index)
 {
 	return mlx4r_buffer_at(&srq->queue.buffer, index << srq->shape.log_stride);
 }
 
 static u32 srq_list_room(const struct mlx4r_srq *srq)
 {
-	return BIT(srq->shape.log_stride) / WQE_UNIT - 1;
+	return (1U << srq->shape.log_stride) / WQE_UNIT - 1;
 }
 
 void mlx4r_srq_link_all(struct mlx4r_srq *srq)
 {
+	u32 slots = srq->shape.slots, room = srq_list_room(srq);
 	u32 index, i;
 
-	srq->last_free = srq->shape.slots - 1;
-	for (index = 0; index < srq->shape.slots; index++) {
+	srq->last_free = slots - 1;
+	for (index = 0; index < slots; index++) {
 		struct mlx4_wqe_srq_next_seg *link = srq_wqe(srq, index);
 		struct mlx4_wqe_data_seg *list = (void *)(link + 1);
 
-		link->next_wqe_index = cpu_to_be16(index == srq->last_free ? 0 : index + 1);
-		for (i = 0; i < srq_list_room(srq); i++)
+		link->next_wqe_index = cpu_to_be16((index + 1) & (slots - 1));
+		for (i = 0; i < room; i++)
 			list[i].lkey = cpu_to_be32(MLX4_INVALID_LKEY);
 	}
 }
@@ -93,19 +101,20 @@ bool mlx4r_srq_retire(struct mlx4r_srq *srq, u16 index, u64 *wr_id)
 	return true;
 }
 
-static int post_to_srq(struct mlx4r_srq *srq, const struct ib_recv_wr *wr)
+static __always_inline int post_to_srq(struct mlx4r_srq *srq, const struct ib_recv_wr *wr)
 {
-	struct mlx4_wqe_srq_next_seg *link = srq_wqe(srq, srq->first_free);
+	u32 index = srq->first_free;
+	struct mlx4_wqe_srq_next_seg *link = srq_wqe(srq, index);
 
 	if (unlikely((u32)wr->num_sge > srq->shape.max_sge))
 		return -EINVAL;
-	if (unlikely(srq->first_free == srq->last_free))
+	if (unlikely(index == srq->last_free))
 		return -ENOMEM;
 
-	mlx4r_scatter_write((void *)(link + 1), srq_list_room(srq), wr);
-	srq->wr_ids[srq->first_free] = wr->wr_id;
+	srq->wr_ids[index] = wr->wr_id;
 	srq->first_free = be16_to_cpu(link->next_wqe_index);
 	srq->posted++;
+	mlx4r_scatter_write((void *)(link + 1), srq_list_room(srq), wr);
 	return 0;
 }
 

@@ -10,12 +10,13 @@ void mlx4r_send_ring_clear(struct mlx4r_qp *qp)
 	const struct mlx4r_ring *ring = &qp->send;
 	u32 slot;
 
+	qp->unstamped = 0;
 	for (slot = 0; slot < ring->shape.slots; slot++)
 		mlx4r_send_clear(mlx4r_ring_wqe(qp, ring, slot), BIT(ring->shape.log_stride));
 }
 
-static int post_one(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
-		    const struct mlx4r_mad_header *mad)
+static __always_inline int post_one(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+				    const struct mlx4r_mad_header *mad)
 {
 	struct mlx4r_ring *ring = &qp->send;
 	struct mlx4_wqe_ctrl_seg *control;
@@ -30,12 +31,16 @@ static int post_one(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
 		return -ENOMEM;
 
 	/* This WQE lets the card read ahead into one more slot, whose last use has completed. */
-	mlx4r_send_stamp(mlx4r_ring_wqe(qp, ring, index - ring->shape.capacity));
+	if (qp->unstamped)
+		qp->unstamped -= mlx4r_send_stamp(mlx4r_ring_wqe(qp, ring,
+								 index - ring->shape.capacity));
+	if (bytes > WQE_CHUNK)
+		qp->unstamped++;
 
 	control = mlx4r_ring_wqe(qp, ring, index);
-	opcode = mlx4r_send_write(&qp->rules, wr, mad, bytes, control);
 	ring->wr_ids[index & (ring->shape.slots - 1)] = wr->wr_id;
 	WRITE_ONCE(ring->head, index + 1);
+	opcode = mlx4r_send_write(&qp->rules, wr, mad, bytes, control);
 
 	/* The card may run this WQE as soon as it owns it: publish all of the above first. */
 	dma_wmb();
@@ -44,7 +49,14 @@ static int post_one(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
 	return 0;
 }
 
-static noinline int post_mad(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
+/* For the callers that need not be fast */
+static noinline int post_rare(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+			      const struct mlx4r_mad_header *mad)
+{
+	return post_one(qp, wr, mad);
+}
+
+static int post_mad(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
 	u32 port = qp->settings.port;
@@ -67,7 +79,7 @@ static noinline int post_mad(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 				 source.qp ? ud_wr(wr)->pkey_index : qp->settings.pkey_index,
 				 &source.pkey) ?:
 	      mlx4r_mad_header(&source, ud_wr(wr), &header) ?:
-	      post_one(qp, wr, &header);
+	      post_rare(qp, wr, &header);
 	if (!err)
 		qp->mad_psn++;
 	return err;
@@ -88,38 +100,41 @@ static noinline int post_drain_marker(struct mlx4r_qp *qp, const struct ib_send_
 		.ah = &nowhere.ibah,
 	};
 
-	return post_one(qp, &marker.wr, NULL);
+	return post_rare(qp, &marker.wr, NULL);
 }
 
-static int post(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int post_plain(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 {
-	/* The ring is cleared when the QP leaves RESET, and the request would be lost. */
-	if (unlikely(qp->settings.state == IB_QPS_RESET))
-		return -EINVAL;
-	if (unlikely(mlx4r_qp_is_special(qp)))
-		return post_mad(qp, wr);
-	if (unlikely(is_drain_marker(qp, wr)))
+	int err = post_one(qp, wr, NULL);
+
+	if (unlikely(err) && is_drain_marker(qp, wr))
 		return post_drain_marker(qp, wr);
-	return post_one(qp, wr, NULL);
+	return err;
 }
 
-static void ring_doorbell(struct mlx4r_qp *qp)
+static __always_inline void ring_doorbell(struct mlx4r_qp *qp)
 {
 	/* Unlike a relaxed write, this comes after the WQEs on each architecture. */
 	writel(swab32(FIELD_PREP(DOORBELL_QP, qp->core.qpn)),
 	       to_mlx4r_dev(qp->ibqp.device)->doorbells + MLX4_SEND_DOORBELL);
 }
 
-static int post_run(struct mlx4r_qp *qp, const struct ib_send_wr *first,
-		    const struct ib_send_wr *end, const struct ib_send_wr **bad_wr)
+static __always_inline int post_run(struct mlx4r_qp *qp, bool mads, const struct ib_send_wr *first,
+				    const struct ib_send_wr *end, const struct ib_send_wr **bad_wr)
 {
 	const struct ib_send_wr *wr;
 	unsigned long irqs;
 	int err = 0;
 
+	/* The ring is cleared when the QP leaves RESET, and the requests would be lost. */
+	if (unlikely(qp->settings.state == IB_QPS_RESET) && first) {
+		*bad_wr = first;
+		return -EINVAL;
+	}
+
 	spin_lock_irqsave(&qp->send.lock, irqs);
 	for (wr = first; wr != end; wr = wr->next) {
-		err = post(qp, wr);
+		err = mads ? post_mad(qp, wr) : post_plain(qp, wr);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
@@ -140,23 +155,29 @@ static bool goes_over_udp(const struct ib_send_wr *wr)
 	       to_mlx4r_ah(ud_wr(wr)->ah)->over_udp;
 }
 
+static noinline int post_mads(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+			      const struct ib_send_wr **bad_wr)
+{
+	const struct ib_send_wr *next;
+	int err = 0;
+
+	for (; wr && !err; wr = next) {
+		bool by_twin = qp->udp_twin && goes_over_udp(wr);
+
+		next = qp->udp_twin ? wr->next : NULL;
+		err = post_run(by_twin ? to_mlx4r_qp(qp->udp_twin) : qp, true, wr, next, bad_wr);
+	}
+	return err;
+}
+
 static int mlx4r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			   const struct ib_send_wr **bad_wr)
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
-	const struct ib_send_wr *next;
-	int err = 0;
 
-	if (likely(!qp->udp_twin))
-		return post_run(qp, wr, NULL, bad_wr);
-
-	for (; wr && !err; wr = next) {
-		struct mlx4r_qp *sender = goes_over_udp(wr) ? to_mlx4r_qp(qp->udp_twin) : qp;
-
-		next = wr->next;
-		err = post_run(sender, wr, next, bad_wr);
-	}
-	return err;
+	if (unlikely(mlx4r_qp_is_special(qp)))
+		return post_mads(qp, wr, bad_wr);
+	return post_run(qp, false, wr, NULL, bad_wr);
 }
 
 const struct ib_device_ops mlx4r_send_ops = {

@@ -2,6 +2,7 @@
 /* Shared receive queues, basic and XRC: creation, the limit, and events. */
 #include "cq.h"
 #include "srq.h"
+#include "trace.h"
 
 static void event_arrived(struct mlx4_srq *core_srq, enum mlx4_event type)
 {
@@ -13,6 +14,7 @@ static void event_arrived(struct mlx4_srq *core_srq, enum mlx4_event type)
 							     IB_EVENT_SRQ_ERR,
 	};
 
+	trace_mlx4_rdma_async_event(&event, core_srq->srqn);
 	if (ibsrq->event_handler)
 		ibsrq->event_handler(&event, ibsrq->srq_context);
 }

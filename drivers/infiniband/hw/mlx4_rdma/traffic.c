@@ -9,6 +9,8 @@
 #include "device.h"
 
 #define BYTES_IN_WORD	4
+/* Statistics leave these to the ports, and to QPs that cannot do without one. */
+#define SPARE_COUNTERS	32
 
 /* An Ethernet port gets a counter of its own, so that it does not count mlx4_en's traffic. */
 void mlx4r_traffic_start(struct mlx4r_dev *dev)
@@ -49,7 +51,16 @@ int mlx4r_counter_claim(struct mlx4r_dev *dev, u32 port, u32 *index)
 
 	guard(mutex)(&traffic->mutex);
 	__set_bit(*index, traffic->claimed);
+	traffic->holders[*index] = 1;
 	return 0;
+}
+
+void mlx4r_counter_hold(struct mlx4r_dev *dev, u32 port, u32 index)
+{
+	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
+
+	guard(mutex)(&traffic->mutex);
+	traffic->holders[index]++;
 }
 
 /* What the counter has seen stays in the port's sums, which must never go back. */
@@ -58,23 +69,104 @@ void mlx4r_counter_release(struct mlx4r_dev *dev, u32 port, u32 index)
 	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
 
 	guard(mutex)(&traffic->mutex);
+	if (--traffic->holders[index])
+		return;
+
 	mlx4_get_counter_stats(dev->core, index, &traffic->released, false);
 	__clear_bit(index, traffic->claimed);
 	mlx4_counter_free(dev->core, index);
 }
 
-static int add_up(struct mlx4r_dev *dev, struct mlx4r_traffic *traffic, struct mlx4_counter *sum)
+static u32 counters_lent(const struct mlx4r_dev *dev)
+{
+	u32 count = 0;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(dev->ports); i++)
+		count += bitmap_weight(dev->ports[i].traffic.in_core, MLX4R_COUNTERS);
+	return count;
+}
+
+int mlx4r_counter_lend(struct mlx4r_dev *dev, u32 port, u32 *index)
+{
+	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
+	int err;
+
+	if (counters_lent(dev) + SPARE_COUNTERS >= dev->core->caps.max_counters)
+		return -ENOSPC;
+
+	err = mlx4r_counter_claim(dev, port, index);
+	if (err)
+		return err;
+
+	guard(mutex)(&traffic->mutex);
+	__set_bit(*index, traffic->in_core);
+	return 0;
+}
+
+/* A QP may hold the counter for longer, and what that still counts is then the port's. */
+void mlx4r_counter_take_back(struct mlx4r_dev *dev, u32 port, u32 index, const u64 *seen)
+{
+	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
+	int i;
+
+	mutex_lock(&traffic->mutex);
+	__clear_bit(index, traffic->in_core);
+	for (i = 0; i < MLX4R_TRAFFIC_COUNTS; i++)
+		traffic->core_history[i] += seen[i];
+	mutex_unlock(&traffic->mutex);
+	mlx4r_counter_release(dev, port, index);
+}
+
+static int add_up(struct mlx4r_dev *dev, struct mlx4r_traffic *traffic, bool with_lent,
+		  struct mlx4_counter *sum)
 {
 	int err = 0;
 	u32 index;
 
-	guard(mutex)(&traffic->mutex);
+	lockdep_assert_held(&traffic->mutex);
 	*sum = traffic->released;
 	if (traffic->counter >= 0 && !test_bit((u8)traffic->counter, traffic->claimed))
 		err = mlx4_get_counter_stats(dev->core, traffic->counter, sum, false);
 	for_each_set_bit(index, traffic->claimed, MLX4R_COUNTERS)
-		err = err ?: mlx4_get_counter_stats(dev->core, index, sum, false);
+		if (with_lent || !test_bit(index, traffic->in_core))
+			err = err ?: mlx4_get_counter_stats(dev->core, index, sum, false);
 	return err;
+}
+
+static void unpack(const struct mlx4_counter *counter, u64 *counts)
+{
+	counts[MLX4R_RX_PACKETS] = be64_to_cpu(counter->rx_frames);
+	counts[MLX4R_RX_BYTES] = be64_to_cpu(counter->rx_bytes);
+	counts[MLX4R_TX_PACKETS] = be64_to_cpu(counter->tx_frames);
+	counts[MLX4R_TX_BYTES] = be64_to_cpu(counter->tx_bytes);
+}
+
+int mlx4r_counter_read(struct mlx4r_dev *dev, u32 index, u64 *counts)
+{
+	struct mlx4_counter counter = {};
+	int err = mlx4_get_counter_stats(dev->core, index, &counter, false);
+
+	if (!err)
+		unpack(&counter, counts);
+	return err;
+}
+
+int mlx4r_traffic_read(struct mlx4r_dev *dev, u32 port, u64 *counts)
+{
+	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
+	struct mlx4_counter sum;
+	int err, i;
+
+	guard(mutex)(&traffic->mutex);
+	err = add_up(dev, traffic, false, &sum);
+	if (err)
+		return err;
+
+	unpack(&sum, counts);
+	for (i = 0; i < MLX4R_TRAFFIC_COUNTS; i++)
+		counts[i] -= traffic->core_history[i];
+	return 0;
 }
 
 static __be64 in_words(__be64 bytes)
@@ -108,6 +200,7 @@ static void report(const struct mlx4_counter *sum, struct ib_pma_mad *reply)
 int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *in,
 			 struct ib_mad *out)
 {
+	struct mlx4r_traffic *traffic = &mlx4r_port(dev, port)->traffic;
 	struct ib_pma_mad *reply = (struct ib_pma_mad *)out;
 	__be16 attribute = in->mad_hdr.attr_id;
 	struct mlx4_counter sum;
@@ -116,6 +209,7 @@ int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *i
 	    in->mad_hdr.method != IB_MGMT_METHOD_GET)
 		return IB_MAD_RESULT_SUCCESS;
 
+	guard(mutex)(&traffic->mutex);
 	*reply = (struct ib_pma_mad) { .mad_hdr = in->mad_hdr };
 	reply->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
 	if (attribute == IB_PMA_CLASS_PORT_INFO)
@@ -123,7 +217,7 @@ int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *i
 			IB_PMA_CLASS_CAP_EXT_WIDTH;
 	else if (attribute != IB_PMA_PORT_COUNTERS && attribute != IB_PMA_PORT_COUNTERS_EXT)
 		reply->mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
-	else if (!add_up(dev, &mlx4r_port(dev, port)->traffic, &sum))
+	else if (!add_up(dev, traffic, true, &sum))
 		report(&sum, reply);
 	else
 		return IB_MAD_RESULT_FAILURE;

@@ -2,6 +2,7 @@
 /* Work queues: raw QPs that only receive, for an RSS QP to spread packets over. */
 #include "cq.h"
 #include "qp.h"
+#include "trace.h"
 #include "wq.h"
 
 /* The card's table is a run of numbers, so a program says how many it will want in a row. */
@@ -92,8 +93,11 @@ static void event_arrived(struct mlx4_qp *core_qp, enum mlx4_event type)
 		.event = IB_EVENT_WQ_FATAL,
 	};
 
-	if (type == MLX4_EVENT_TYPE_WQ_CATAS_ERROR && ibwq->event_handler)
-		ibwq->event_handler(&event, ibwq->wq_context);
+	if (type == MLX4_EVENT_TYPE_WQ_CATAS_ERROR) {
+		trace_mlx4_rdma_async_event(&event, core_qp->qpn);
+		if (ibwq->event_handler)
+			ibwq->event_handler(&event, ibwq->wq_context);
+	}
 	mlx4_put_qp(core_qp);
 }
 
@@ -198,7 +202,7 @@ static int step_to(struct mlx4r_wq *wq, enum ib_qp_state state)
 	if (state == step.from)
 		return 0;
 
-	err = mlx4r_tell_card(dev, &wq->core, &wq->queue.buffer.mtt, &step, &eth);
+	err = mlx4r_tell_card(dev, &wq->core, &wq->queue.buffer.mtt, &step, &eth, NO_COUNTER);
 	if (!err)
 		wq->settings.state = state;
 	return err;

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdma resource show -dd, against what the library knows of the same objects. */
+#include <infiniband/mlx4dv.h>
+
+#include "tool.h"
+
+#define RECEIVES	5
+#define SENDS		3
+#define REGION_PAGES	5
+/* What ib_core's MAD layer keeps posted on QP1 */
+#define MAD_RECEIVES	512
+
+/* The driver's own values begin on a line of their own. */
+static char *details(const char *kind, const char *filter, unsigned int value)
+{
+	char *output = output_of("rdma -dd resource show %s %s %u", kind, filter, value);
+	char *own = strchr(output, '\n');
+
+	if (!own)
+		fail("nothing of the driver's is in: %s", output);
+	return own;
+}
+
+static struct mlx4dv_cq direct_cq(struct ibv_cq *cq)
+{
+	struct mlx4dv_cq direct = {};
+	struct mlx4dv_obj objects = { .cq = { cq, &direct } };
+
+	CHECK_EQ(mlx4dv_init_obj(&objects, MLX4DV_OBJ_CQ), 0);
+	return direct;
+}
+
+TEST(resource_shows_a_programs_qp_and_cq)
+{
+	struct ibv_cq *cq = cq_new(100);
+	struct end *end = pair_connected(SHAPE(.send_cq = cq, .recv_cq = cq));
+	struct mlx4dv_qp direct = {};
+	struct mlx4dv_obj objects = { .qp = { end->qp, &direct } };
+	char *shown;
+
+	CHECK_EQ(mlx4dv_init_obj(&objects, MLX4DV_OBJ_QP), 0);
+	for (int i = 0; i < SENDS; i++)
+		post_and_wait(end, request(end, IBV_WR_RDMA_WRITE, 0, 0));
+	for (int i = 0; i < RECEIVES; i++)
+		post_receive(end, 0, 1);
+
+	shown = details("qp", "lqpn", end->qp->qp_num);
+	CHECK_EQ(value_of(shown, "drv_qpn"), end->qp->qp_num);
+	CHECK_EQ(value_of(shown, "drv_send_cqn"), direct_cq(cq).cqn);
+	CHECK_EQ(value_of(shown, "drv_sq_slots"), direct.sq.wqe_cnt);
+	CHECK_EQ(value_of(shown, "drv_sq_stride"), 1 << direct.sq.wqe_shift);
+	CHECK_EQ(value_of(shown, "drv_rq_slots"), direct.rq.wqe_cnt);
+	CHECK_EQ(value_of(shown, "drv_rq_stride"), 1 << direct.rq.wqe_shift);
+	CHECK_EQ(value_of(shown, "drv_rq_posted"), RECEIVES);
+	CHECK(!has_value(shown, "drv_sq_posted") && !has_value(shown, "drv_srqn"));
+
+	shown = details("cq", "pid", getpid());
+	CHECK_EQ(value_of(shown, "drv_cqn"), direct_cq(cq).cqn);
+	CHECK_EQ(value_of(shown, "drv_slots"), direct_cq(cq).cqe_cnt);
+	CHECK_EQ(value_of(shown, "drv_stride"), direct_cq(cq).cqe_size);
+	CHECK_EQ(value_of(shown, "drv_polled"), SENDS);
+}
+
+TEST(resource_shows_an_srq)
+{
+	struct ibv_srq *srq = srq_new(20, 1);
+	struct end *end = end_new(SHAPE(.srq = srq));
+	struct mlx4dv_srq direct = {};
+	struct mlx4dv_obj objects = { .srq = { srq, &direct } };
+	char *shown;
+
+	CHECK_EQ(mlx4dv_init_obj(&objects, MLX4DV_OBJ_SRQ), 0);
+	for (int i = 0; i < RECEIVES; i++)
+		post_receive(end, 0, 1);
+
+	shown = details("srq", "pid", getpid());
+	CHECK_EQ(value_of(shown, "drv_slots"), 32);
+	CHECK_EQ(value_of(shown, "drv_stride"), 1 << direct.wqe_shift);
+	CHECK_EQ(value_of(shown, "drv_posted"), RECEIVES);
+	CHECK_EQ(value_of(shown, "drv_srqn"),
+		 value_of(details("qp", "lqpn", end->qp->qp_num), "drv_srqn"));
+}
+
+TEST(resource_shows_a_regions_entry_only_to_an_administrator)
+{
+	size_t bytes = REGION_PAGES * dev.page_size;
+	struct ibv_mr *mr = keep(MR, ibv_reg_mr(dev.pd, pages_new(bytes), bytes, ALL_RIGHTS));
+	char *shown = details("mr", "pid", getpid());
+
+	CHECK_EQ(value_of(shown, "drv_mpt"), (mr->lkey >> 8) % (1 << 19));
+	CHECK(value_of(shown, "drv_page_size") >= (long long)dev.page_size);
+	CHECK(value_of(shown, "drv_page_size") * value_of(shown, "drv_mtt_slots") >=
+	      (long long)bytes);
+
+	shown = output_of("setpriv --reuid 65534 rdma -dd resource show mr pid %d", getpid());
+	CHECK(has_value(shown, "drv_mtt") && !has_value(shown, "drv_mpt"));
+}
+
+TEST(resource_shows_the_rings_of_the_kernels_qp)
+{
+	char *shown = details("qp", "lqpn", 1);
+
+	CHECK_EQ(value_of(shown, "drv_rq_posted") - value_of(shown, "drv_rq_completed"),
+		 MAD_RECEIVES);
+	CHECK_EQ(value_of(shown, "drv_sq_posted"), value_of(shown, "drv_sq_completed"));
+}
