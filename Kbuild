@@ -14,8 +14,8 @@ targets += $(answers) probed/SUPPORTED
 clean-files += probed/
 
 refuse = { echo "mlx4_rdma cannot be built for Linux $(KERNELRELEASE), $(1)." >&2; exit 1; }
-compiles = $(CC) $(c_flags) -Wno-error -fsyntax-only -I$(src)/$(driver) -DPROBE_$(@F) \
-	$(probes) 2>$@.log
+compiles = $(CC) $(filter-out $(CFLAGS_GCOV),$(c_flags)) -Wno-error -fsyntax-only \
+	-I$(src)/$(driver) -DPROBE_$(@F) $(probes) 2>$@.log
 
 quiet_cmd_probe = PROBE   $(@F)
       cmd_probe = if $(compiles); then echo "$(pound)define $(@F) 1"; fi >$@
