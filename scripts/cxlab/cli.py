@@ -115,7 +115,7 @@ def parse() -> argparse.Namespace:
     add_guest_options(run)
     add_guest_options(shell)
     add_kernel_option(execute, kernels.BOOTABLE + kernels.HEADERS_ONLY)
-    add_extra(execute, "clang", "a second compiler")
+    add_extra(execute, "clang", "for the fuzzers")
     for action in run, execute:
         action.add_argument("command", nargs="+", metavar="COMMAND", help="after --")
     options = parser.parse_args()

@@ -12,7 +12,7 @@ from .tree import PATH, Tree
 
 SERIES = "6.12"
 BOOTABLE = [SERIES, "6.1", "latest", "debug"]
-HEADERS_ONLY = ["arm64"]
+HEADERS_ONLY = ["arm64", "clang"]
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,29 @@ def stock(tree: Tree) -> Kernel:
                   f"/usr/src/linux-headers-{release}", stock_modules(tree.root, release))
 
 
+def programs_at(root: str) -> tuple[str, ...]:
+    """Options that let the tree run what is unpacked at `root`."""
+    return ("--setenv", "PATH", f"{PATH}:{root}/usr/bin",
+            "--setenv", "LD_LIBRARY_PATH", f"{root}/usr/lib/x86_64-linux-gnu")
+
+
+def for_clang(tree: Tree) -> Kernel:
+    options = ["--ro-bind", str(source(tree)), "/linux",
+               "--ro-bind", str(extra(tree, "clang")), "/clang", *programs_at("/clang")]
+    debian = stock(tree)
+    name = f"headers-clang-{tree.root.name}"
+    built = cached(tree, name, "headers for clang",
+                   ["sh", "/src/scripts/kernel/prepare-clang", debian.headers], options)
+    return replace(debian, name="clang", identity=name, headers="/kernel",
+                   options=(*options, "--ro-bind", str(built), "/kernel"))
+
+
 def packaged(tree: Tree, name: str) -> Kernel:
     """A kernel of Debian's that the tree lacks. One in the cache stands when a newer comes out."""
     root = cached(tree, f"packaged-{name}", f"Debian's kernel ({name})",
                   ["sh", "/src/scripts/kernel/fetch-packaged", name], [], network=True)
     release = (root / "release").read_text().strip()
-    options = ("--ro-bind", str(root), "/kernel", "--setenv", "PATH", f"{PATH}:/kernel/usr/bin",
-               "--setenv", "LD_LIBRARY_PATH", "/kernel/usr/lib/x86_64-linux-gnu")
+    options = ("--ro-bind", str(root), "/kernel", *programs_at("/kernel"))
     kernel = Kernel(name, release, release, f"/kernel/boot/vmlinuz-{release}",
                     f"/kernel/usr/src/linux-headers-{release}",
                     root if name in HEADERS_ONLY else stock_modules(root, release), options)
@@ -122,6 +138,5 @@ def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
 
 
 def get(tree: Tree, name: str) -> Kernel:
-    if name == SERIES:
-        return stock(tree)
-    return debug(tree) if name == "debug" else packaged(tree, name)
+    made_here = {SERIES: stock, "debug": debug, "clang": for_clang}
+    return made_here[name](tree) if name in made_here else packaged(tree, name)

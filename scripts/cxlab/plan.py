@@ -79,6 +79,14 @@ def deliveries() -> list[Job]:
             Job("docs", (str(scripts / "workshop"), "--tap", "docs"))]
 
 
+def builds() -> list[Job]:
+    """lint/kbuild does the same for the default kernel."""
+    variables = {"6.1": (), "latest": (), "arm64": (), "clang": ("CC=clang",)}
+    return [*(Job(f"build/{kernel}", (LAB, "exec", "--kernel", kernel, "--", "tests/builds/clean",
+                                      *variables[kernel])) for kernel in variables),
+            Job("build/refusals", (LAB, "exec", "--", "tests/builds/refusals"))]
+
+
 def jobs(suite: str) -> list[Job]:
     """The boots come first: they take longest, and one may have a kernel to build."""
     text = re.sub(r",\\\n\s*", ",", (SCENARIOS / "boots").read_text())
@@ -88,7 +96,7 @@ def jobs(suite: str) -> list[Job]:
     found.append(Job("model", (LAB, "exec", "--", "timeout", "900", "make", "-s", "-C",
                                "tools/cxsim", "O=/build/model-tests", "check")))
     if suite == "full":
-        found += deliveries() + fuzzers()
+        found += builds() + deliveries() + fuzzers()
     for path in sorted(CHECKOUT.glob("tests/lab/test_*.py")):
         found.append(Job(f"lab/{path.stem.removeprefix('test_')}",
                          (sys.executable, str(path.with_name("run.py")), path.stem)))

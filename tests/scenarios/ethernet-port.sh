@@ -32,6 +32,8 @@ follows() {
 	await port_is ACTIVE 2
 	await grep -q "PORT_ACTIVE.*port 2" $EVENTS
 	loops_back 2 0
+	# The newest kernels would report it too.
+	[[ $DRIVER != ours ]] || equal "$(grep -c "PORT_ACTIVE.*port 2" $EVENTS)" 1
 }
 
 active_mtu_is() {
