@@ -58,6 +58,21 @@ HAS_VERB(alloc_dmah);
 HAS_VERB(report_port_event);
 #endif
 
+#ifdef PROBE_HAVE_COUNTER_INIT
+#include <rdma/ib_verbs.h>
+HAS_VERB(counter_init);
+#endif
+
+#ifdef PROBE_HAVE_COUNTER_PORT
+#include <rdma/ib_verbs.h>
+VERB_IS(counter_unbind_qp, int, struct ib_qp *, u32);
+#endif
+
+#ifdef PROBE_HAVE_FILL_RES_SRQ
+#include <rdma/ib_verbs.h>
+HAS_VERB(fill_res_srq_entry);
+#endif
+
 /* This comes last, and stops the build if compat.h is not enough for the kernel. */
 #ifdef PROBE_SUPPORTED
 #include <linux/cleanup.h>
@@ -67,6 +82,7 @@ VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *, struct m
 VERB_IS(resize_cq, int, struct ib_cq *, mlx4r_cqe_count, struct ib_udata *);
 VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int,
 	AFTER_DMA_HANDLE(struct ib_udata *));
+VERB_IS(counter_unbind_qp, int, BEFORE_COUNTER_PORT(struct ib_qp *));
 
 struct ib_device_attr attr = { .kernel_cap_flags = IBK_LOCAL_DMA_LKEY };
 void *pin = ib_umem_get_va;

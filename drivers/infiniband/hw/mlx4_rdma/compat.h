@@ -75,24 +75,40 @@ static inline struct ib_udata *mlx4r_cq_udata(struct ib_udata *call)
 #define AFTER_DMA_HANDLE(...)	__VA_ARGS__
 #endif
 
-/*
- * A newer core reports an Ethernet port's state itself, unless the driver takes that
- * over. netdev.c does so on every kernel, since the core leaves bonds out.
- */
-#ifdef HAVE_REPORT_PORT_EVENT
+/* The port is the counter's own. */
+#ifdef HAVE_COUNTER_PORT
+#define BEFORE_COUNTER_PORT(...)	__VA_ARGS__, u32 port
+#else
+#define BEFORE_COUNTER_PORT(...)	__VA_ARGS__
+#endif
+
+#ifdef HAVE_FILL_RES_SRQ
+#define IF_FILL_RES_SRQ(...)	__VA_ARGS__
+#else
+#define IF_FILL_RES_SRQ(...)
+#endif
+
 static inline void mlx4r_ignore_port_event(struct ib_device *ibdev, struct net_device *netdev,
 					   unsigned long event)
 {
 }
 
-static inline void mlx4r_take_over_port_events(struct ib_device *ibdev)
+static inline void mlx4r_ignore_new_counter(struct rdma_counter *counter)
 {
+}
+
+/* What a newer core needs to behave as the older ones do */
+static inline void mlx4r_set_compat_ops(struct ib_device *ibdev)
+{
+#ifdef HAVE_REPORT_PORT_EVENT
+	/* It would report an Ethernet port's state, but not a bond's. netdev.c does both. */
 	ibdev->ops.report_port_event = mlx4r_ignore_port_event;
-}
-#else
-static inline void mlx4r_take_over_port_events(struct ib_device *ibdev)
-{
-}
 #endif
+#ifdef HAVE_COUNTER_INIT
+	/* It uses these without a check. */
+	ibdev->ops.counter_init = mlx4r_ignore_new_counter;
+	ibdev->ops.size_rdma_counter = sizeof(struct rdma_counter);
+#endif
+}
 
 #endif

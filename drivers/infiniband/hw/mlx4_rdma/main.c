@@ -47,6 +47,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 	}
 	if (mlx4r_offers_flows(dev))
 		ib_set_device_ops(ibdev, &mlx4r_flow_ops);
+	mlx4r_set_compat_ops(ibdev);
 	ibdev->ops.uverbs_abi_ver = mlx4r_abi_version(caps);
 }
 
@@ -74,7 +75,6 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 	dev->ibdev.phys_port_cnt = mlx4_is_bonded(core) ? 1 : core->caps.num_ports;
 	dev->ibdev.local_dma_lkey = core->caps.reserved_lkey;
 	offer_verbs(dev);
-	mlx4r_take_over_port_events(&dev->ibdev);
 	return dev;
 }
 

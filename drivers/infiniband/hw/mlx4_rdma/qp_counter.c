@@ -3,8 +3,6 @@
  * The counters that rdma statistic binds QPs to. The card takes a QP's counter
  * on the way to RTR and keeps it until the QP is reset, and so does the driver.
  */
-#include <rdma/rdma_counter.h>
-
 #include "qp.h"
 
 static u64 *traffic_of(struct rdma_counter *counter)
@@ -47,7 +45,7 @@ static bool can_be_counted(const struct mlx4r_qp *qp, u32 port)
 	       !mlx4r_port_is_ethernet(to_mlx4r_dev(qp->ibqp.device), port);
 }
 
-static int mlx4r_bind_counter(struct rdma_counter *counter, struct ib_qp *ibqp)
+static int mlx4r_bind_counter(struct rdma_counter *counter, BEFORE_COUNTER_PORT(struct ib_qp *ibqp))
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
 	u32 index;
@@ -69,7 +67,7 @@ static int mlx4r_bind_counter(struct rdma_counter *counter, struct ib_qp *ibqp)
 }
 
 /* Destroying a QP comes this way too, and heeds no refusal. */
-static int mlx4r_unbind_counter(struct ib_qp *ibqp)
+static int mlx4r_unbind_counter(BEFORE_COUNTER_PORT(struct ib_qp *ibqp))
 {
 	guard(mutex)(&to_mlx4r_qp(ibqp)->mutex);
 	ibqp->counter = NULL;

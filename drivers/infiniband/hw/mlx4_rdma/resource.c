@@ -77,7 +77,7 @@ static int mlx4r_show_cq(struct sk_buff *message, struct ib_cq *ibcq)
 	return put_details(message, details, ARRAY_SIZE(details));
 }
 
-static int mlx4r_show_srq(struct sk_buff *message, struct ib_srq *ibsrq)
+static int __maybe_unused mlx4r_show_srq(struct sk_buff *message, struct ib_srq *ibsrq)
 {
 	const struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 	u32 record = mlx4r_record_read(to_mlx4r_dev(ibsrq->device), &srq->queue.record);
@@ -111,6 +111,6 @@ static int mlx4r_show_mr(struct sk_buff *message, struct ib_mr *ibmr)
 const struct ib_device_ops mlx4r_resource_ops = {
 	.fill_res_qp_entry = mlx4r_show_qp,
 	.fill_res_cq_entry = mlx4r_show_cq,
-	.fill_res_srq_entry = mlx4r_show_srq,
 	.fill_res_mr_entry = mlx4r_show_mr,
+	IF_FILL_RES_SRQ(.fill_res_srq_entry = mlx4r_show_srq)
 };
