@@ -204,10 +204,18 @@ own_storage_stop() {
 	nvme_target_stop
 }
 
-has_written() {
-	local sectors
+# Linux 6.1 counts them for the disk's path, and not for the disk.
+sectors_written() {
+	local file sectors sum=0
 
-	read -r _ _ _ _ _ _ sectors _ <"/sys/block/${1##*/}/stat" && ((sectors > $2))
+	for file in /sys/block/nvme*/stat; do
+		read -r _ _ _ _ _ _ sectors _ <"$file" && sum=$((sum + sectors))
+	done
+	echo $sum
+}
+
+has_written_over() {
+	(($(sectors_written) > $1))
 }
 
 start_storage_traffic() {
@@ -216,14 +224,14 @@ start_storage_traffic() {
 	disk=$(nvme_disk)
 	new_data $OWN_BYTES
 	store "$disk" <$DATA
-	read -r _ _ _ _ _ _ sectors _ <"/sys/block/${disk##*/}/stat"
+	sectors=$(sectors_written)
 	rm -f $HURT
 	until [[ -e $HURT ]]; do
 		dd if=/dev/zero of="$disk" bs=4k seek=$((OWN_BYTES / 4096)) count=512 oflag=direct \
 			conv=nocreat status=none || break
 	done &
 	writer=$!
-	await has_written "$disk" "$sectors"
+	await has_written_over "$sectors"
 }
 
 # A controller that is between two connections when its device goes stays, and reconnects by

@@ -27,7 +27,11 @@ link_is Ethernet || await port_is ACTIVE 2
 lab-sm stop
 tests=$(management-test --list $DEVICE statistic_ resource_ trace_) || exit
 for test in $tests; do
-	check "${test//_/ }" passes management-test "$test"
+	if [[ $test == resource_shows_an_srq && $(</proc/sys/kernel/osrelease) == 6.1.* ]]; then
+		skip "${test//_/ }" "Linux 6.1 asks no driver about an SRQ"
+	else
+		check "${test//_/ }" passes management-test "$test"
+	fi
 done
 check "error completions of the kernel's are traced" kernels_errors_are_traced
 link_is Ethernet || on host1 lab-sm start </dev/null
