@@ -40,4 +40,7 @@ $(obj)/probed/probed.h: $(addprefix $(obj)/,$(answers)) FORCE
 $(obj)/probed/SUPPORTED: $(obj)/probed/probed.h $(src)/$(driver)compat.h FORCE
 	$(call if_changed,judge)
 
+# "make clean" reads this file too, and descends through the same targets.
+ifeq ($(filter %/Makefile.clean,$(MAKEFILE_LIST)),)
 $(addprefix $(obj)/,$(obj-m:/=)): $(obj)/probed/SUPPORTED
+endif
