@@ -24,7 +24,8 @@ HARMLESS = """
     old_library_ path_of_a_qp_ path_with_a_grh_ protection_ psn_ qp_ query_ rc_ rdma_ retry_ ring_
     roce_datagram_brings_ roce_port_ sqd_ srq_ uc_ ud_ window_ xrc_""".split()
 # They would alarm the kernel's log or the subnet manager, or name an address that is not ours.
-EXCEPT = ["cq_overrun_", "ud_qkey_can_change_", "ud_send_to_a_gid_", "ud_send_with_the_wrong_qkey_"]
+EXCEPT = ["cq_overrun_", "ud_qkey_can_change_", "ud_send_to_a_gid_", "ud_send_with_the_wrong_qkey_",
+          "window_type_1_holds_its_region_"]
 
 LOCKED_BYTES = 64 * MIB
 LOG_LINES = 100
