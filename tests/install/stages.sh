@@ -57,10 +57,9 @@ works_on() {
 
 # undisturbed COMMAND...: a program that has a QP before it can still use that QP afterwards.
 undisturbed() {
-	local server
-
 	ibv_rc_pingpong -n 50 &
 	server=$!
+	trap 'kill $server 2>/dev/null || :' EXIT
 	await listening $PINGPONG_PORT
 	"$@"
 	timeout $PATIENCE ibv_rc_pingpong -n 50 "$HOSTNAME"
@@ -73,15 +72,16 @@ udev_loads_afresh() {
 
 	card=$(realpath /sys/class/infiniband/*/device)
 	stop_manager
-	for module in mlx4_rdma mlx4_ib mlx4_core; do
+	for module in mlx4_rdma mlx4_ib mlx4_en mlx4_core; do
 		[[ ! -d /sys/module/$module ]] || rmmod $module
 	done
 	udevadm trigger --action add "$card"
 }
 
+# DKMS keeps its two directories, even when they are empty.
 files() {
-	find /etc /usr /var/lib/dkms/*/ -path '/usr/src/linux-*' -prune -o \
-		-name __pycache__ -prune -o -print 2>/dev/null | sort || :
+	find /etc /usr -path '/usr/src/linux-*' -prune -o -name __pycache__ -prune -o \
+		! -path '*/updates' ! -path '*/updates/dkms' -print | sort
 	cat /lib/modules/*/modules.{dep,alias,softdep}
 	lsinitramfs "$INITRAMFS" | sort
 }
@@ -142,7 +142,7 @@ selftest_passes() {
 	expect 0 " [0-9]{3} passed, 0 failed.*The selftest passed" \
 		mlx4-rdma selftest --report /root/report
 	contains "$(</root/report)" "firmware.*ok [0-9]+ - rdma_write_delivers.*The selftest passed"
-	equal "$(dmesg | grep -E 'mlx4|infiniband')" "$(grep -E 'mlx4|infiniband' <<<"$before")"
+	diff <(grep -E 'mlx4|infiniband' <<<"$before") <(dmesg | grep -E 'mlx4|infiniband')
 }
 
 refused_for() {
@@ -179,9 +179,9 @@ blacklist_keeps_mlx4_ib() {
 }
 
 without_the_module() {
-	module=$(modinfo -n mlx4_rdma)
-	trap 'mv /root/module "$module"' EXIT
-	mv "$module" /root/module
+	home=$(modinfo -n mlx4_rdma)
+	trap 'mv /root/module "$home"' EXIT
+	mv "$home" /root/module
 	udevadm control --reload
 	udev_loads_afresh
 	works_on mlx4_ib
@@ -215,6 +215,7 @@ stage_own() {
 leaves_nothing() {
 	files | diff /root/before -
 	equal "$(dkms status)" ""
+	[[ ! -e /var/lib/dkms/mlx4-rdma ]]
 }
 
 stage_remove() {
