@@ -47,9 +47,8 @@ def kernel_flags(debian: tree.Tree) -> list[str]:
     build.make(debian, "a file of the driver",
                ["-C", headers, f"M={inside}", f"{build.DRIVER}/{SAMPLE}.o"])
     command = (copy / build.DRIVER / f".{SAMPLE}.o.cmd").read_text().splitlines()[0]
-    # The copy has the generated headers, so it comes last.
-    return [*flags(command, headers, {inside: CHECKOUT, "/": debian.root}),
-            "-I", str(CHECKOUT / build.DRIVER), "-I", str(copy / build.DRIVER)]
+    places = {f"{inside}/probed": copy / "probed", inside: CHECKOUT, "/": debian.root}
+    return [*flags(command, headers, places), "-I", str(CHECKOUT / build.DRIVER)]
 
 
 def user_flags(debian: tree.Tree, directory: Path) -> list[str]:
