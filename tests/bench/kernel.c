@@ -138,13 +138,15 @@ LONG_TEST(fences)
 {
 	const char *work = "kernel write and poll";
 	struct meter meter;
-	double before;
+	double before, rounds;
 
 	open_control();
 	before = fences_so_far();
+	rounds = read_number("rounds");
 	meter_start(&meter);
 	run_rounds("write", 1);
-	meter_stop(&meter, NULL, ROUNDS);
-	figure(work, "fences", (fences_so_far() - before) / ROUNDS);
+	rounds = read_number("rounds") - rounds;
+	meter_stop(&meter, NULL, rounds);
+	figure(work, "fences", (fences_so_far() - before) / rounds);
 	figure(work, "register writes", meter.register_writes);
 }

@@ -35,6 +35,9 @@ static struct {
 	u64 post_send, poll_send, post_recv, poll_recv, map, arm;
 } spent;
 
+/* With those that had to be repeated */
+static u64 rounds;
+
 static union request {
 	struct ib_send_wr wr;
 	struct ib_rdma_wr rdma;
@@ -142,6 +145,7 @@ static int try_round(enum kind kind, unsigned int batch, unsigned long wait_us)
 	bool received = kind != RDMA_WRITE && kind != REGISTER;
 	int err, recv_err;
 
+	rounds++;
 	if (kind == REGISTER)
 		err = invalidate() ?: map_memory();
 	else
@@ -230,6 +234,7 @@ static int make_loop(void)
 
 int data_start(struct dentry *directory)
 {
+	debugfs_create_u64("rounds", 0400, directory, &rounds);
 	debugfs_create_u64("post_send", 0400, directory, &spent.post_send);
 	debugfs_create_u64("poll_send", 0400, directory, &spent.poll_send);
 	debugfs_create_u64("post_recv", 0400, directory, &spent.post_recv);
