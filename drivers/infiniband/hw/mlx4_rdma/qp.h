@@ -79,10 +79,10 @@ static __always_inline void *mlx4r_ring_wqe(struct mlx4r_qp *qp, const struct ml
 			       ring->shape.offset + (slot << ring->shape.log_stride));
 }
 
-static inline bool mlx4r_ring_is_full(const struct mlx4r_ring *ring)
+static inline bool mlx4r_ring_is_full(const struct mlx4r_ring *ring, u32 head)
 {
 	/* Reuse a slot only after the poller has read it. Pairs with mlx4r_ring_retire(). */
-	return ring->head - smp_load_acquire(&ring->tail) >= ring->shape.capacity;
+	return head - smp_load_acquire(&ring->tail) >= ring->shape.capacity;
 }
 
 /* Completes the request that lies @skipped past the oldest, and those before it. */

@@ -13,21 +13,20 @@ static __always_inline void publish(struct mlx4r_queue *queue, u32 posted)
 	WRITE_ONCE(*queue->record.kernel.db, cpu_to_be32(posted & RECORD_COUNT));
 }
 
-static __always_inline int post_to_ring(struct mlx4r_qp *qp, const struct ib_recv_wr *wr)
+static __always_inline int post_to_ring(struct mlx4r_qp *qp, const struct ib_recv_wr *wr, u32 index)
 {
 	struct mlx4r_ring *ring = &qp->recv;
-	u32 index = ring->head, room = ring->shape.max_sge;
+	u32 room = ring->shape.max_sge;
 	struct mlx4_wqe_data_seg *list;
 
 	if (unlikely((u32)wr->num_sge > room))
 		return -EINVAL;
 	/* A ring that the QP does not have is always full. */
-	if (unlikely(mlx4r_ring_is_full(ring)))
+	if (unlikely(mlx4r_ring_is_full(ring, index)))
 		return ring->shape.slots ? -ENOMEM : -EINVAL;
 
 	list = mlx4r_ring_wqe(qp, ring, index);
 	ring->wr_ids[index & (ring->shape.slots - 1)] = wr->wr_id;
-	WRITE_ONCE(ring->head, index + 1);
 	mlx4r_scatter_write(list, room, wr);
 	return 0;
 }
@@ -39,20 +38,23 @@ static int mlx4r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *first,
 	const struct ib_recv_wr *wr;
 	unsigned long irqs;
 	int err = 0;
+	u32 head;
 
 	spin_lock_irqsave(&qp->recv.lock, irqs);
-	for (wr = first; wr; wr = wr->next) {
-		err = post_to_ring(qp, wr);
+	head = qp->recv.head;
+	for (wr = first; wr; wr = wr->next, head++) {
+		err = post_to_ring(qp, wr, head);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
 	}
 
+	WRITE_ONCE(qp->recv.head, head);
 	if (unlikely(qp->recv.abandoned))
 		mlx4r_flush_later(qp);
 	else if (likely(wr != first))
-		publish(&qp->queue, qp->recv.head);
+		publish(&qp->queue, head);
 	spin_unlock_irqrestore(&qp->recv.lock, irqs);
 	return err;
 }

@@ -27,7 +27,7 @@ static __always_inline int post_one(struct mlx4r_qp *qp, const struct ib_send_wr
 	bytes = mlx4r_send_check(&qp->rules, wr, mad);
 	if (unlikely(bytes < 0))
 		return bytes;
-	if (unlikely(mlx4r_ring_is_full(ring)))
+	if (unlikely(mlx4r_ring_is_full(ring, index)))
 		return -ENOMEM;
 
 	/* This WQE lets the card read ahead into one more slot, whose last use has completed. */
