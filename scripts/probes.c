@@ -28,10 +28,6 @@ void *probe = mlx4_put_qp;
 void *probe = vm_flags_clear;
 #endif
 
-#ifdef PROBE_HAVE_RDMA_ITER_H
-#include <rdma/iter.h>
-#endif
-
 #ifdef PROBE_HAVE_UMEM_GET_VA
 #include <rdma/ib_umem.h>
 void *probe = ib_umem_get_va;

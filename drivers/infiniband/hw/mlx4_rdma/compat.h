@@ -21,10 +21,6 @@
 #include <asm/unaligned.h>
 #endif
 
-#ifdef HAVE_RDMA_ITER_H
-#include <rdma/iter.h>
-#endif
-
 #ifndef HAVE_VM_FLAGS_CLEAR
 static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 {

@@ -8,7 +8,7 @@
 #define PAGE_SIZES	GENMASK(MAX_LOG_PAGE, PAGE_SHIFT)
 /* mlx4_core counts the MTTs of one range in an int, and rounds up. */
 #define MAX_PAGES	BIT(30)
-#define PAGES_AT_ONCE	64
+#define FEW_PAGES	16
 
 static bool is_over_locked_limit(int err, u64 bytes)
 {
@@ -52,24 +52,52 @@ int mlx4r_pin(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int acces
 	return 0;
 }
 
+/* Writes @room pages at a time. The RDMA core's block iterator would cost a call for each. */
+static int write_in_batches(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
+			    struct mlx4_mtt *mtt, u64 *batch, int room)
+{
+	u64 page_bytes = BIT_ULL(pinned->log_page), end = 0;
+	int written = 0, count = 0, err;
+	struct scatterlist *piece;
+	unsigned int i;
+
+	for_each_sgtable_dma_sg(&pinned->umem->sgt_append.sgt, piece, i) {
+		u64 start = sg_dma_address(piece);
+		/* A piece that goes on from the last may begin in a page that has been taken. */
+		u64 page = i && start == end ? ALIGN(start, page_bytes) :
+					       ALIGN_DOWN(start, page_bytes);
+
+		for (end = start + sg_dma_len(piece); page < end; page += page_bytes) {
+			batch[count++] = page;
+			if (count < room)
+				continue;
+
+			err = mlx4_write_mtt(dev->core, mtt, written, count, batch);
+			written += count;
+			if (err || written == pinned->pages)
+				return err;
+			room = min(room, pinned->pages - written);
+			count = 0;
+		}
+	}
+	/* The core has counted pages that are not there. */
+	return -EFAULT;
+}
+
 int mlx4r_write_pages(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
 		      struct mlx4_mtt *mtt)
 {
-	struct ib_block_iter block;
-	u64 batch[PAGES_AT_ONCE];
-	int written = 0, count = 0;
+	int room = min_t(int, pinned->pages, PAGE_SIZE / sizeof(u64));
+	u64 few[FEW_PAGES], *batch = few;
 	int err;
 
-	rdma_umem_for_each_dma_block(pinned->umem, &block, BIT(pinned->log_page)) {
-		batch[count++] = rdma_block_iter_dma_address(&block);
-		if (count < PAGES_AT_ONCE && written + count < pinned->pages)
-			continue;
+	if (room > FEW_PAGES)
+		batch = kmalloc_array(room, sizeof(*batch), GFP_KERNEL | __GFP_NOWARN);
+	if (!batch)
+		return write_in_batches(dev, pinned, mtt, few, FEW_PAGES);
 
-		err = mlx4_write_mtt(dev->core, mtt, written, count, batch);
-		if (err)
-			return err;
-		written += count;
-		count = 0;
-	}
-	return 0;
+	err = write_in_batches(dev, pinned, mtt, batch, room);
+	if (batch != few)
+		kfree(batch);
+	return err;
 }
