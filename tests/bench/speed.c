@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loopback by the clock, on any device: for the model beside soft-RoCE. */
+#include <sched.h>
 #include <time.h>
 
 #include "measure.h"
@@ -16,15 +17,14 @@ static double seconds(void)
 	return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-/* Spins as a program that wants speed does. */
+/* Spins, but gives way: soft-RoCE does its work in a thread on this CPU. */
 static void complete(struct ibv_cq *cq)
 {
 	struct ibv_wc wc;
 	int count;
 
-	do {
-		count = ibv_poll_cq(cq, 1, &wc);
-	} while (!count);
+	while (!(count = ibv_poll_cq(cq, 1, &wc)))
+		sched_yield();
 	CHECK_EQ(count, 1);
 	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
 }
