@@ -29,6 +29,8 @@ static struct tap tap_new(void)
 	struct ifreq netdev;
 
 	require_second_port();
+	if (tap.fd < 0 && errno == EAFNOSUPPORT)
+		skip("the kernel has no packet sockets");
 	CHECK(tap.fd >= 0);
 	CHECK_EQ(ibv_query_gid_ex(dev.context, dev.port, 0, &entry, 0), 0);
 	address.sll_ifindex = entry.ndev_ifindex;
