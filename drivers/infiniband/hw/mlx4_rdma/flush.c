@@ -29,7 +29,7 @@ static bool take_arming(struct mlx4_cq *core_cq)
 	bool armed = be32_get_bits(READ_ONCE(*core_cq->arm_db), ARMED_AT) ==
 		     (core_cq->arm_sn & FIELD_MAX(ARMED_AT));
 
-	core_cq->arm_sn += armed;
+	WRITE_ONCE(core_cq->arm_sn, core_cq->arm_sn + armed);
 	return armed;
 }
 

@@ -213,16 +213,19 @@ static int mlx4r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
+	int events;
 
 	/* The card fires at once if it has written past the count in this doorbell. */
-	mlx4_cq_arm(&cq->core, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
-		    dev->doorbells, &dev->doorbell_lock);
-	if (!(flags & IB_CQ_REPORT_MISSED_EVENTS))
-		return 0;
+	do {
+		events = READ_ONCE(cq->core.arm_sn);
+		mlx4_cq_arm(&cq->core, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
+			    dev->doorbells, &dev->doorbell_lock);
+		/* A flush either sees the arming, or is seen below. Pairs with join_cq(). */
+		smp_mb();
+		/* After a flush in between, the record may hide a newer arming than this. */
+	} while (unlikely(events != READ_ONCE(cq->core.arm_sn)) && mlx4r_card_is_dead(dev));
 
-	/* A flush either sees the arming, or is seen here. Pairs with join_cq(). */
-	smp_mb();
-	return !hlist_empty(&cq->flushing);
+	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && !hlist_empty(&cq->flushing);
 }
 
 const struct ib_device_ops mlx4r_poll_ops = {

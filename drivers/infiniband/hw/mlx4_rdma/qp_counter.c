@@ -52,6 +52,9 @@ static int mlx4r_bind_counter(struct rdma_counter *counter, BEFORE_COUNTER_PORT(
 	int err;
 
 	guard(mutex)(&qp->mutex);
+	/* The core looks with no lock, so two threads can both get here. */
+	if (ibqp->counter)
+		return -EINVAL;
 	if (!can_be_counted(qp, counter->port))
 		return -EOPNOTSUPP;
 
