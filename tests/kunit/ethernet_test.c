@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an Ethernet port adds to a QP context of zeros, and the RSS context. */
 #include "ethernet.c"
+#include "rss_context.c"
 #include "fixture.h"
 
 #define CONTEXT_BYTES	248

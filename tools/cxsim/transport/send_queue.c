@@ -66,7 +66,7 @@ static void prefetch(struct qp *qp)
 /*
  * Stock software stamps as much of a WQE as its size field says. A whole stride
  * of 1024 bytes overflows that field, so such a ring begins as unstamped zeros.
- * Programs use these rings on real cards; no segment begins with zero.
+ * rdma-core's provider makes such rings; no segment begins with zero.
  */
 static bool is_stamped(const struct send_queue *sq, const u8 *chunk)
 {

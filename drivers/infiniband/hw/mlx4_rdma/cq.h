@@ -33,7 +33,7 @@ static inline struct mlx4r_cq *to_mlx4r_cq(struct ib_cq *ibcq)
 	return container_of(ibcq, struct mlx4r_cq, ibcq);
 }
 
-/* These are for the kernel's CQs. The first three need cq->lock. */
+/* poll.c. All but the swap are for the kernel's CQs. The first three need cq->lock. */
 u32 mlx4r_cq_unpolled(struct mlx4r_cq *cq);
 void mlx4r_cq_swap_rings(struct mlx4r_cq *cq);
 /* Moves the unpolled entries into the new ring, after the card has gone there. */

@@ -4,6 +4,7 @@
 #include <linux/mlx4/cq.h>
 
 #include "abi.h"
+#include "flow_rule.h"
 #include "geometry.h"
 #include "hw.h"
 #include "ucontext.h"
@@ -133,7 +134,7 @@ static void describe_raw_packets(const struct mlx4r_dev *dev, struct ib_device_a
 	const struct mlx4_caps *caps = &dev->core->caps;
 
 	attr->device_cap_flags |= IB_DEVICE_RAW_IP_CSUM;
-	if (mlx4r_offers_flows(dev))
+	if (mlx4r_can_steer(caps))
 		attr->device_cap_flags |= IB_DEVICE_MANAGED_FLOW_STEERING;
 	if (caps->flags & MLX4_DEV_CAP_FLAG_FCS_KEEP)
 		attr->raw_packet_caps = IB_RAW_PACKET_CAP_SCATTER_FCS;

@@ -10,8 +10,9 @@
  *	cq->lock
  *	srq->lock, or the lock of a ring
  *
- * The others are taken alone, or under qp->mutex. Posting takes the lock of its
- * own ring and no other.
+ * A ring's lock is also taken under that of dev->polled_qps, and a memo's under
+ * port->mutex. The others are taken alone, or under qp->mutex. Posting takes the
+ * lock of its own ring and no other.
  *
  * An event never meets a freed object. mlx4_core calls back while it holds a
  * reference to the CQ, SRQ or QP, or from an interrupt that it waits for, and
@@ -195,9 +196,6 @@ extern const struct ib_device_ops mlx4r_gid_ops, mlx4r_wq_ops, mlx4r_rss_ops, ml
 int mlx4r_read_identity(struct mlx4r_dev *dev);
 bool mlx4r_offers_lso(const struct mlx4r_dev *dev);
 
-/* flow.c */
-bool mlx4r_offers_flows(const struct mlx4r_dev *dev);
-
 /* firmware.c */
 int mlx4r_command(struct mlx4r_dev *dev, u16 opcode, u32 subject, const void *input, size_t bytes);
 /* @wc and @grh say where the MAD came from, and may be NULL. */
@@ -209,11 +207,13 @@ int mlx4r_get_attribute(struct mlx4r_dev *dev, u32 port, __be16 attribute, u32 m
 /* Keeps the first @bytes of the reply to QUERY_PORT. */
 int mlx4r_get_link(struct mlx4r_dev *dev, u32 port, void *value, size_t bytes);
 
-/* port.c */
-void mlx4r_port_init(struct mlx4r_port *port);
+/* ask.c */
 /* @reply has IB_SMP_DATA_SIZE bytes, and may come from a memo. */
 int mlx4r_ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u32 modifier,
 	      void *reply);
+
+/* port.c */
+void mlx4r_port_init(struct mlx4r_port *port);
 void mlx4r_read_lanes(struct mlx4r_dev *dev, u32 port);
 
 /* netdev.c */
@@ -243,9 +243,10 @@ void mlx4r_counter_take_back(struct mlx4r_dev *dev, u32 port, u32 index, const u
 /* Each fills in MLX4R_TRAFFIC_COUNTS values. The port's leave out what the core will add. */
 int mlx4r_counter_read(struct mlx4r_dev *dev, u32 index, u64 *counts);
 int mlx4r_traffic_read(struct mlx4r_dev *dev, u32 port, u64 *counts);
-/* Returns what process_mad does. */
-int mlx4r_traffic_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *in,
-			 struct ib_mad *out);
+int mlx4r_traffic_sum(struct mlx4r_dev *dev, u32 port, struct mlx4_counter *sum);
+
+/* pma.c: returns what process_mad does. */
+int mlx4r_pma_answer(struct mlx4r_dev *dev, u32 port, const struct ib_mad *in, struct ib_mad *out);
 
 /* event.c */
 void mlx4r_events_announce(struct mlx4r_dev *dev);

@@ -51,13 +51,18 @@ static inline bool mlx4r_offers_rss(const struct mlx4_caps *caps)
 	return mlx4r_has_port(caps, MLX4_PORT_TYPE_ETH) && (caps->flags2 & MLX4_DEV_CAP_FLAG2_RSS);
 }
 
+static inline bool mlx4r_offloads_tunnels(const struct mlx4_caps *caps)
+{
+	return caps->tunnel_offload_mode == MLX4_TUNNEL_OFFLOAD_MODE_VXLAN;
+}
+
 /* Completes what mlx4r_context_encode() has made. Returns more optional parameters. */
 u32 mlx4r_ethernet_encode(const struct mlx4r_transition *step, const struct mlx4r_ethernet *eth,
 			  struct mlx4_qp_context *context);
 /* Likewise for mlx4r_context_decode(). */
 void mlx4r_ethernet_decode(const struct mlx4_qp_context *context, struct ib_qp_attr *attr);
 
-/* The fields of a packet that the card can hash */
+/* rss_context.c. The fields of a packet that the card can hash */
 u64 mlx4r_rss_fields(const struct mlx4_caps *caps);
 int mlx4r_rss_encode(const struct mlx4_caps *caps, const struct mlx4r_rss_request *request,
 		     u32 first_wq, u32 log_wqs, struct mlx4_rss_context *rss,

@@ -35,7 +35,7 @@ int mlx4r_get_link(struct mlx4r_dev *dev, u32 port, void *value, size_t bytes)
 	return err;
 }
 
-/* The firmware gets a mailbox for each direction, as it always has. */
+/* A mailbox for each direction, as mlx4_ib gives the firmware. */
 struct exchange {
 	struct mlx4_cmd_mailbox *request;
 	struct mlx4_cmd_mailbox *reply;

@@ -11,11 +11,6 @@ struct mlx4r_flow {
 	u32 nr_detached;
 };
 
-bool mlx4r_offers_flows(const struct mlx4r_dev *dev)
-{
-	return mlx4r_can_steer(&dev->core->caps);
-}
-
 /* The entry after those of the modes is the one for tunnels. */
 static int attach_entry(struct mlx4_dev *core, struct mlx4r_flow_rule *rule, u32 index, u32 port,
 			u32 qpn, u64 *name)

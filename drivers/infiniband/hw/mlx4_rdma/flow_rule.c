@@ -2,6 +2,7 @@
 /* Checks a flow rule, and puts it in mlx4_core's terms. All of this is pure. */
 #include <linux/etherdevice.h>
 
+#include "ethernet.h"
 #include "flow_rule.h"
 #include "hw.h"
 
@@ -16,7 +17,7 @@ bool mlx4r_can_steer(const struct mlx4_caps *caps)
 	int port;
 
 	for (port = 1; port <= caps->num_ports; port++)
-		needed |= caps->port_mask[port] == MLX4_PORT_TYPE_ETH ?
+		needed |= mlx4r_is_ethernet(caps, port) ?
 			  MLX4_DEV_CAP_FLAG2_FS_EN : MLX4_DEV_CAP_FLAG2_DMFS_IPOIB;
 
 	return caps->steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED &&
@@ -173,7 +174,7 @@ static int choose_modes(const struct mlx4_caps *caps, const struct ib_flow_attr 
 static bool needs_tunnel_entry(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
 			       const struct mlx4r_flow_rule *rule)
 {
-	return caps->tunnel_offload_mode == MLX4_TUNNEL_OFFLOAD_MODE_VXLAN &&
+	return mlx4r_offloads_tunnels(caps) &&
 	       caps->dmfs_high_steer_mode != MLX4_STEERING_DMFS_A0_STATIC &&
 	       attr->type == IB_FLOW_ATTR_NORMAL && rule->nr_modes == 1 && rule->nr_headers == 1 &&
 	       rule->headers[0].id == MLX4_NET_TRANS_RULE_ID_ETH;
@@ -185,7 +186,7 @@ int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_at
 	const union ib_flow_spec *spec = attr->flows;
 	int err;
 
-	if (caps->port_mask[attr->port] != MLX4_PORT_TYPE_ETH)
+	if (!mlx4r_is_ethernet(caps, attr->port))
 		return refuse(why, "port, which is not Ethernet,", attr->port, -EOPNOTSUPP);
 
 	memset(rule, 0, sizeof(*rule));

@@ -7,9 +7,6 @@
 #include "geometry.h"
 #include "hw.h"
 
-#define CONTROL_BYTES		sizeof(struct mlx4_wqe_ctrl_seg)
-#define REMOTE_BYTES		sizeof(struct mlx4_wqe_raddr_seg)
-#define SGE_BYTES		sizeof(struct mlx4_wqe_data_seg)
 #define LSO_HEADER_ROOM		128
 /* The longest packet header, in two inline pieces, and a unit for the ICRC */
 #define MAD_HEADER_ROOM		(96 + WQE_UNIT)
@@ -51,8 +48,7 @@ static u32 send_overhead(const struct ib_qp_init_attr *init)
 	case IB_QPT_UC:
 		return CONTROL_BYTES + REMOTE_BYTES;
 	case IB_QPT_UD:
-		return CONTROL_BYTES + sizeof(struct mlx4_wqe_datagram_seg) +
-		       (lso ? LSO_HEADER_ROOM : 0);
+		return CONTROL_BYTES + DATAGRAM_BYTES + (lso ? LSO_HEADER_ROOM : 0);
 	default:
 		return CONTROL_BYTES + (is_special(init) ? MAD_HEADER_ROOM : 0);
 	}
@@ -100,7 +96,7 @@ static bool recv_ring(const struct mlx4_caps *caps, const struct ib_qp_init_attr
 		      struct mlx4r_refusal *why)
 {
 	u32 inline_bytes = request ? request->inline_receive : 0;
-	/* The special QPs have only ever run with a scatter entry to spare. */
+	/* mlx4_ib gives the special QPs a scatter entry to spare. */
 	u32 sges = init->cap.max_recv_sge + is_special(init);
 	u32 least = request ? 1 : 0;
 

@@ -20,6 +20,10 @@
 #define PAGE_LIST_ALIGN		64
 
 /* Send WQEs */
+#define CONTROL_BYTES		sizeof(struct mlx4_wqe_ctrl_seg)
+#define REMOTE_BYTES		sizeof(struct mlx4_wqe_raddr_seg)
+#define SGE_BYTES		sizeof(struct mlx4_wqe_data_seg)
+#define DATAGRAM_BYTES		sizeof(struct mlx4_wqe_datagram_seg)
 #define WQE_OWNER		BIT(31)
 #define WQE_BIG_LSO_HEADER	BIT(6)
 #define WQE_UNITS		GENMASK(5, 0)
@@ -56,7 +60,7 @@
 #define QPC_RING_NO_PREFETCH	BIT(7)
 #define QPC_RING_LOG_SLOTS	GENMASK(6, 3)
 #define QPC_RING_LOG_UNITS	GENMASK(2, 0)
-/* The card ignores a ring that a QP does not have. This is what it has always been given. */
+/* The card ignores a ring that a QP does not have. mlx4_ib gives it this value. */
 #define QPC_RING_ABSENT		0xfc
 #define QPC_SIZES_RAW		0xff
 #define QPC_ROCE_V2		BIT(7)

@@ -117,7 +117,7 @@ static int mlx4r_process_mad(struct ib_device *ibdev, int flags, u32 port, const
 	int err;
 
 	if (mlx4r_port_is_ethernet(dev, port))
-		return mlx4r_traffic_answer(dev, port, in, out);
+		return mlx4r_pma_answer(dev, port, in, out);
 
 	/* The firmware cannot send. Its own traps arrive here, from LID 0. */
 	if (header->method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {

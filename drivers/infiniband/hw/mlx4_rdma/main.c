@@ -4,6 +4,7 @@
 
 #include "abi.h"
 #include "bind.h"
+#include "flow_rule.h"
 
 /* A card that this driver declines is left for mlx4_ib to take. */
 static const char *reason_to_decline(struct mlx4_dev *core)
@@ -45,7 +46,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx4r_wq_ops);
 		ib_set_device_ops(ibdev, &mlx4r_rss_ops);
 	}
-	if (mlx4r_offers_flows(dev))
+	if (mlx4r_can_steer(caps))
 		ib_set_device_ops(ibdev, &mlx4r_flow_ops);
 	mlx4r_set_compat_ops(ibdev);
 	ibdev->ops.uverbs_abi_ver = mlx4r_abi_version(caps);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A reply of the card's management agent, kept for a short while. All of this is pure. */
+/* A reply of the card's, kept for a short while. All of this is pure. */
 #include "memo.h"
 
 void mlx4r_memo_init(struct mlx4r_memo *memo)

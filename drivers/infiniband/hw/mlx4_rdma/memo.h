@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A reply of the card's management agent, kept for a short while. */
+/* A reply of the card's, kept for a short while. */
 #ifndef MLX4R_MEMO_H
 #define MLX4R_MEMO_H
 

@@ -52,8 +52,8 @@ int mlx4r_transition_plan(struct mlx4r_transition *step, const struct mlx4r_qp_s
 			  struct mlx4r_refusal *why);
 
 /*
- * Returns the mask of optional parameters. @counter is the index of the port's
- * traffic counter, or negative if it has none.
+ * Returns the mask of optional parameters. @counter is the index of the counter
+ * for the QP's traffic, or negative for none.
  */
 u32 mlx4r_context_encode(const struct mlx4r_transition *step, int counter,
 			 struct mlx4_qp_context *context);

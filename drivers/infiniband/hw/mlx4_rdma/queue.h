@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The memory of a QP, CQ or SRQ: a buffer with its MTT, and a doorbell record. */
+/* The memory of a QP, CQ, SRQ or work queue: a buffer with its MTT, and a doorbell record. */
 #ifndef MLX4R_QUEUE_H
 #define MLX4R_QUEUE_H
 

@@ -15,7 +15,7 @@ static void trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	free_trap(wc->send_buf);
 }
 
-/* Traps are rare, so the port is asked each time and no address can go stale. */
+/* No address is kept, so none can go stale: a change of manager outdates the port's memo. */
 static struct ib_ah *address_of_manager(struct ib_mad_agent *agent)
 {
 	struct rdma_ah_attr address = { .type = RDMA_AH_ATTR_TYPE_IB };

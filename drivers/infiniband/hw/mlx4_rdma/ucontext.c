@@ -3,27 +3,6 @@
 #include "abi.h"
 #include "ucontext.h"
 
-int mlx4r_get_request(struct ib_udata *udata, void *request, size_t bytes)
-{
-	if (udata->inlen < bytes)
-		return -EINVAL;
-	if (udata->inlen > bytes && !ib_is_udata_cleared(udata, bytes, udata->inlen - bytes))
-		return -EOPNOTSUPP;
-	return ib_copy_from_udata(request, udata, bytes);
-}
-
-int mlx4r_put_reply(struct ib_udata *udata, void *reply, size_t bytes)
-{
-	return udata->outlen < bytes ? -EINVAL : ib_copy_to_udata(udata, reply, bytes);
-}
-
-int mlx4r_put_number(struct ib_udata *udata, u32 number)
-{
-	struct mlx4r_number_reply reply = { number };
-
-	return udata ? mlx4r_put_reply(udata, &reply, sizeof(reply)) : 0;
-}
-
 static struct mlx4r_ucontext *to_context(struct ib_ucontext *ibucontext)
 {
 	return container_of(ibucontext, struct mlx4r_ucontext, ibucontext);

@@ -23,7 +23,7 @@ static inline struct mlx4r_ucontext *mlx4r_caller(struct ib_udata *udata)
 	return rdma_udata_to_drv_context(udata, struct mlx4r_ucontext, ibucontext);
 }
 
-/* A request may be longer than the driver knows, if the rest is zero. */
+/* udata.c. A request may be longer than the driver knows, if the rest is zero. */
 int mlx4r_get_request(struct ib_udata *udata, void *request, size_t bytes);
 /* Writes nothing unless all of the reply fits. */
 int mlx4r_put_reply(struct ib_udata *udata, void *reply, size_t bytes);

@@ -3,7 +3,6 @@
 #include "mr.h"
 #include "wqe.h"
 
-#define REMOTE_BYTES		sizeof(struct mlx4_wqe_raddr_seg)
 #define ATOMIC_BYTES		(REMOTE_BYTES + sizeof(struct mlx4_wqe_atomic_seg))
 #define MASKED_SWAP_BYTES	(REMOTE_BYTES + sizeof(struct mlx4_wqe_masked_atomic_seg))
 #define INLINE_MARK_BYTES	sizeof(struct mlx4_wqe_inline_seg)
@@ -71,7 +70,7 @@ int mlx4r_rare_send_bytes(const struct ib_send_wr *wr, const struct mlx4r_mad_he
 			return -EINVAL;
 		bytes += lso_bytes(ud_wr(wr));
 	}
-	return bytes + wr->num_sge * sizeof(struct mlx4_wqe_data_seg);
+	return bytes + wr->num_sge * SGE_BYTES;
 }
 
 static void *write_inline(void *at, const void *data, u32 length)

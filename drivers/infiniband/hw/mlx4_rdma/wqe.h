@@ -17,9 +17,6 @@
 #include "ah.h"
 #include "hw.h"
 
-#define CONTROL_BYTES	sizeof(struct mlx4_wqe_ctrl_seg)
-#define DATAGRAM_BYTES	sizeof(struct mlx4_wqe_datagram_seg)
-
 /* RoCE v2 over IPv6 on a VLAN, with an immediate */
 #define MAD_HEADER_MAX_BYTES \
 	(IB_ETH_BYTES + IB_VLAN_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + \
@@ -93,7 +90,7 @@ static __always_inline int mlx4r_send_check(const struct mlx4r_send_rules *rules
 	if (unlikely(mad || operation->rare))
 		bytes = mlx4r_rare_send_bytes(wr, mad);
 	else
-		bytes = CONTROL_BYTES + entries * sizeof(struct mlx4_wqe_data_seg) +
+		bytes = CONTROL_BYTES + entries * SGE_BYTES +
 			(rules->type == IB_QPT_UD ? DATAGRAM_BYTES : operation->header_bytes);
 	/* An errno is too long as well. */
 	return likely(bytes <= rules->max_bytes) ? bytes : -EINVAL;
