@@ -4,6 +4,7 @@
 import io
 import os
 import re
+import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
@@ -142,6 +143,18 @@ class Use(Owner):
         for answer in host.Failure("rdma is not installed"), "[{", "[1]", '[{"lqpn": 1}]':
             self.server.resources["cm_id"] = answer
             self.refused("cannot be asked")
+
+    def test_use_overlooks_the_drivers_own_qp_for_roce_v2(self):
+        self.server.add(FIRST, INTREE)
+        self.server.resources["qp"] += [{"comm": INTREE}, {"comm": OURS}]
+        self.expect(0, "now has", "use", "ours")
+
+    def test_use_is_refused_for_a_device_in_another_namespace(self):
+        for bus in True, False:
+            self.server = FakeServer(self.dir / str(bus), auxiliary_bus=bus)
+            self.server.put({"sys/module/ib_core/parameters/netns_mode": "N"})
+            shutil.rmtree(self.server.add(FIRST, INTREE).path / "infiniband")
+            self.refused("another network namespace")
 
     def test_use_minds_ipoib_unless_it_is_known_to_be_down(self):
         card = self.server.add(FIRST, INTREE)

@@ -10,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from .cards import Card
-from .host import Failure, read
+from .host import INTREE, OURS, Failure, read
 
 ARPHRD_INFINIBAND = "32"
 IFF_UP = 1
 IPOIB = "ib_ipoib"
-# QP0 and QP1 are there for as long as the device is.
-CORE = "ib_core"
+# QP0, QP1 and a driver's second QP1 for RoCE v2 are there for as long as the device is.
+PERMANENT = ("ib_core", OURS, INTREE)
 
 
 def process(card: Card, pid: str) -> str:
@@ -64,10 +64,18 @@ def ipoib(card: Card, qps: int) -> set[str]:
     return up or ({"IPoIB in another network namespace"} if qps > len(interfaces) else set())
 
 
+def may_be_hidden(card: Card) -> bool:
+    """An RDMA device that has been given to a container is not in our /sys."""
+    if card.has_auxiliary_bus():
+        return card.driver() is not None
+    exclusive = read(card.host.root / "sys/module/ib_core/parameters/netns_mode") == "N"
+    return exclusive and (card.host.is_loaded(OURS) or card.host.is_loaded(INTREE))
+
+
 def find(card: Card) -> list[str]:
     device = card.rdma_device()
     if not device:
-        return []
+        return ["perhaps another network namespace"] if may_be_hidden(card) else []
     found = programs(card)
     try:
         names = owners(card, device.name, "qp") + owners(card, device.name, "cm_id")
@@ -75,7 +83,7 @@ def find(card: Card) -> list[str]:
         names = []
         found.add(f"perhaps the kernel, which cannot be asked: {failure}")
     found |= {name if name.startswith("process ") else f"the kernel's {name}"
-              for name in names if name not in (CORE, IPOIB)}
+              for name in names if name not in (*PERMANENT, IPOIB)}
     if card.has_sriov() and not card.is_virtual():
         found.add("its virtual functions")
     return sorted(found | ipoib(card, names.count(IPOIB)))
