@@ -98,9 +98,15 @@ TEST(resource_shows_a_regions_entry_only_to_an_administrator)
 
 TEST(resource_shows_the_rings_of_the_kernels_qp)
 {
-	char *shown = details("qp", "lqpn", 1);
+	uint64_t deadline = wait_begin();
+	long long receives, sends;
 
-	CHECK_EQ(value_of(shown, "drv_rq_posted") - value_of(shown, "drv_rq_completed"),
-		 MAD_RECEIVES);
-	CHECK_EQ(value_of(shown, "drv_sq_posted"), value_of(shown, "drv_sq_completed"));
+	/* A MAD may be on its way. */
+	do {
+		char *shown = details("qp", "lqpn", 1);
+
+		wait_more(deadline, "QP1 with all its receives, and no send");
+		receives = value_of(shown, "drv_rq_posted") - value_of(shown, "drv_rq_completed");
+		sends = value_of(shown, "drv_sq_posted") - value_of(shown, "drv_sq_completed");
+	} while (receives != MAD_RECEIVES || sends);
 }

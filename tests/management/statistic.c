@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdma statistic, against datagrams: those bring no acknowledgements. No one else may send. */
+/* rdma statistic, against datagrams: those bring no acknowledgements. */
 #include <stdio.h>
 
 #include "tool.h"
 
 #define MESSAGES	10
-#define PAYLOAD		256
+#define PAYLOAD		1000
+#define MAD_BYTES	256
 /* From InfiniBand's least to RoCE v2 over IPv6 on a VLAN */
 #define LEAST_HEADERS	20
 #define MOST_HEADERS	100
@@ -39,11 +40,14 @@ static char *counter_of(const struct end *end)
 			 end->qp->qp_num);
 }
 
+/* A port also counts the kernel's MADs, which are told apart by their size. */
 static void expect_way(long long packets, long long bytes, int messages)
 {
-	CHECK_EQ(packets, messages);
-	CHECK(bytes >= messages * (PAYLOAD + LEAST_HEADERS));
-	CHECK(bytes <= messages * (PAYLOAD + MOST_HEADERS));
+	long long payload = messages * PAYLOAD + (packets - messages) * MAD_BYTES;
+
+	CHECK(packets >= messages);
+	if (bytes < payload + packets * LEAST_HEADERS || bytes > payload + packets * MOST_HEADERS)
+		fail("%lld packets of %lld bytes are not %d messages", packets, bytes, messages);
 }
 
 static void expect_traffic(struct traffic now, struct traffic before, int received, int sent)
@@ -54,7 +58,11 @@ static void expect_traffic(struct traffic now, struct traffic before, int receiv
 
 static void expect_counted(const struct end *end, int received, int sent)
 {
-	expect_traffic(traffic_in(counter_of(end)), (struct traffic){}, received, sent);
+	struct traffic counted = traffic_in(counter_of(end));
+
+	CHECK_EQ(counted.rx_pkts, received);
+	CHECK_EQ(counted.tx_pkts, sent);
+	expect_traffic(counted, (struct traffic){}, received, sent);
 }
 
 static void send_messages(struct end *end)
