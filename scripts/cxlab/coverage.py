@@ -42,8 +42,12 @@ def counts(boot: Path) -> Iterator[tuple[str, int, int]]:
 
 def collect() -> dict[str, Lines]:
     files: dict[str, Lines] = defaultdict(dict)
+    # A file of a loaded driver can have no code: the other kernels' way of binding, say.
+    loaded = set()
     for sums in sorted(BUILD.glob("logs/**/gcov/sums")):
         unchanged = unchanged_files(sums.parent)
+        if any((sums.parent / build.DRIVER).glob("*.gcda")):
+            loaded |= unchanged
         stale = set()
         for name, number, count in counts(sums.parent):
             if name in unchanged:
@@ -54,7 +58,7 @@ def collect() -> dict[str, Lines]:
             say(f"edited since {sums.parent.parent.name} ran: {', '.join(sorted(stale))}")
 
     missing = {path.name for path in (CHECKOUT / build.DRIVER).glob("*.c")
-               if not path.name.endswith(".mod.c")} - set(files)
+               if not path.name.endswith(".mod.c")} - set(files) - loaded
     if missing:
         which = ", ".join(sorted(missing)) if files else "the driver"
         raise LabError(f"there is no coverage data for {which}; run make coverage")
