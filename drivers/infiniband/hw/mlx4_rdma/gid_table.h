@@ -10,7 +10,7 @@ struct mlx4r_gid {
 	union ib_gid gid;
 	u16 vlan;
 	bool over_udp;
-	u8 users;		/* entries of the core's table; with none, the card is not given it */
+	u8 users;		/* entries of the core's table; with none, the card's is empty */
 };
 
 /*
