@@ -150,6 +150,7 @@ static struct raw *raw_once(void)
 	static struct raw *raw;
 
 	raw = raw ?: raw_new();
+	raw->reuses_ring = true;
 	return raw;
 }
 

@@ -56,7 +56,6 @@ TEST(isolation_puts_nothing_stale_into_the_query_of_a_new_qp)
 	struct raw *raw = raw_new();
 	struct raw_qp qp = raw_qp_request(raw);
 
-	qp.driver.buf_addr = (uintptr_t)pages_new(PAINTED_BYTES);
 	CHECK_EQ(raw_create_qp(raw, &qp), 0);
 	command.qp_handle = qp.reply.qp_handle;
 	/* This leaves a connection's attributes in the memory that the next query gets. */

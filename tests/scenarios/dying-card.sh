@@ -56,14 +56,24 @@ plug() {
 	rescan
 }
 
-# survives RETURN FAULT...: RETURN brings the card back.
-survives() {
+# all_ends_after FAULT...
+all_ends_after() {
 	start_program
 	start_kernel_test
 	with_storage start_storage_traffic
-	"${@:2}"
+	"$@"
 	kernel_test_passes
 	program_outlives_the_device
+}
+
+stays_out() {
+	all_ends_after pull
+	with_storage stop_storage_traffic
+}
+
+# survives RETURN FAULT...: RETURN brings the card back.
+survives() {
+	all_ends_after "${@:2}"
 	"$1"
 	device_returns
 	pingpong ibv_rc_pingpong 10 4096 -e
@@ -77,7 +87,12 @@ check "after a fatal error, all ends and the device returns" survives : fatal_er
 if full_suite; then
 	check "the same after a closing command fails" survives : by_command fail 2RST_QP
 	check "the same after a command stalls" survives : by_command stall SW2HW_CQ
-	check "the same after the card is pulled and put back" survives plug pull
+	if [[ -e /proc/lockdep ]]; then
+		check "all ends when the card is pulled" stays_out
+		skip "the card is put back" "lockdep reports mlx4_core on removing a card that it reset"
+	else
+		check "the same after the card is pulled and put back" survives plug pull
+	fi
 fi
 ! has_storage || check "NVMe stops" own_storage_stop
 rmmod rdma_kverbs_test

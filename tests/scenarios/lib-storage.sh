@@ -200,7 +200,7 @@ own_storage_start() {
 }
 
 own_storage_stop() {
-	nvme_disconnect
+	! nvme_disk || nvme_disconnect
 	nvme_target_stop
 }
 
@@ -234,11 +234,15 @@ start_storage_traffic() {
 	await has_written_over "$sectors"
 }
 
+stop_storage_traffic() {
+	: >$HURT
+	wait "$writer"
+}
+
 # A controller that is between two connections when its device goes stays, and reconnects by
 # itself. Any other is deleted, and its writes fail.
 storage_is_intact() {
-	: >$HURT
-	wait "$writer"
+	stop_storage_traffic
 	nvme_disk || nvme_connect "$LAB_NET.$LAB_HOST"
 	holds_data "$(nvme_disk)"
 }

@@ -56,6 +56,7 @@ TEST(mr_answers_to_its_iova_and_not_to_its_address)
 	struct end *a = pair_connected(SHAPE());
 	struct buffer *buffer = a->peer->buffer;
 
+	destroy(buffer->mr);
 	register_at(buffer, buffer->iova + FAR_AWAY);
 	rdma(a, IBV_WR_RDMA_WRITE, 1, 6 * KIB);
 	send_message(a, 6 * KIB);

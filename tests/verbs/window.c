@@ -178,6 +178,7 @@ TEST(window_type_2_serves_only_the_qp_that_bound_it)
 TEST(window_bind_needs_the_right_the_range_and_the_pd)
 {
 	struct scene s = scene_new(IBV_MW_TYPE_1, IBV_ACCESS_REMOTE_WRITE);
+	struct buffer *closed;
 
 	step("past the region's end");
 	s.bind.length = s.b->buffer->len - WINDOW_OFFSET + 1;
@@ -185,7 +186,9 @@ TEST(window_bind_needs_the_right_the_range_and_the_pd)
 
 	step("a region that allows no windows");
 	s = scene_new(IBV_MW_TYPE_1, IBV_ACCESS_REMOTE_WRITE);
-	s.bind.mr = keep(MR, ibv_reg_mr(dev.pd, s.b->buffer->data, s.b->buffer->len, ALL_RIGHTS));
+	closed = buffer_new(dev.pd, s.b->buffer->len, ALL_RIGHTS);
+	s.bind.mr = closed->mr;
+	s.bind.addr = closed->iova + WINDOW_OFFSET;
 	bind_ends_with(&s, IBV_WC_MW_BIND_ERR);
 
 	step("a QP of another PD");

@@ -117,6 +117,15 @@ int raw_alloc_pd(struct raw *raw)
 	return error;
 }
 
+static int queue_command(struct raw *raw, uint32_t command, struct raw_part in, struct raw_part out)
+{
+	int error = raw_command(raw, command, in, out);
+
+	if (!error && !raw->reuses_ring)
+		raw->ring = (uintptr_t)pages_new(RING_BYTES);
+	return error;
+}
+
 int raw_create_cq(struct raw *raw, uint32_t entries)
 {
 	struct ib_uverbs_create_cq core = { .cqe = entries, .comp_channel = -1 };
@@ -125,8 +134,8 @@ int raw_create_cq(struct raw *raw, uint32_t entries)
 	struct mlx4_ib_create_cq_resp number;
 	int error;
 
-	error = raw_command(raw, IB_USER_VERBS_CMD_CREATE_CQ, PART(core, &core, driver, &driver),
-			    PART(reply, &reply, number, &number));
+	error = queue_command(raw, IB_USER_VERBS_CMD_CREATE_CQ, PART(core, &core, driver, &driver),
+			      PART(reply, &reply, number, &number));
 	raw->cq = reply.cq_handle;
 	return error;
 }
@@ -134,12 +143,12 @@ int raw_create_cq(struct raw *raw, uint32_t entries)
 int raw_resize_cq(struct raw *raw, uint32_t entries)
 {
 	struct ib_uverbs_resize_cq core = { .cq_handle = raw->cq, .cqe = entries };
-	struct mlx4_ib_resize_cq driver = { raw->ring + RING_BYTES / 2 };
+	struct mlx4_ib_resize_cq driver = { raw->ring };
 	struct ib_uverbs_resize_cq_resp reply;
 	struct raw_part out = { .core = &reply, .core_len = sizeof(reply) };
 
-	return raw_command(raw, IB_USER_VERBS_CMD_RESIZE_CQ, PART(core, &core, driver, &driver),
-			   out);
+	return queue_command(raw, IB_USER_VERBS_CMD_RESIZE_CQ, PART(core, &core, driver, &driver),
+			     out);
 }
 
 int raw_create_srq(struct raw *raw, uint32_t max_wr, uint32_t max_sge)
@@ -152,8 +161,8 @@ int raw_create_srq(struct raw *raw, uint32_t max_wr, uint32_t max_sge)
 	struct mlx4_ib_create_srq_resp number = { };
 	int error;
 
-	error = raw_command(raw, IB_USER_VERBS_CMD_CREATE_SRQ, PART(core, &core, driver, &driver),
-			    PART(reply, &reply, number, &number));
+	error = queue_command(raw, IB_USER_VERBS_CMD_CREATE_SRQ, PART(core, &core, driver, &driver),
+			      PART(reply, &reply, number, &number));
 	raw->srq_number = number.srqn;
 	return error;
 }
@@ -185,6 +194,6 @@ int raw_create_qp(struct raw *raw, struct raw_qp *qp)
 {
 	struct raw_part out = { .core = &qp->reply, .core_len = sizeof(qp->reply) };
 
-	return raw_command(raw, IB_USER_VERBS_CMD_CREATE_QP,
-			   PART(qp->core, &qp->core, qp->driver, &qp->driver), out);
+	return queue_command(raw, IB_USER_VERBS_CMD_CREATE_QP,
+			     PART(qp->core, &qp->core, qp->driver, &qp->driver), out);
 }

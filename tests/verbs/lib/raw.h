@@ -11,13 +11,15 @@
 
 #include "fixture.h"
 
-/* A context with a PD and a CQ. Its queues share one ring and never run. */
+/* A context with a PD and a CQ. Its queues never run. */
 struct raw {
 	int fd;
 	uint32_t pd;
 	uint32_t cq;
 	uint32_t srq_number;
+	/* For the next queue. A kernel that debugs DMA reports a page that two queues share. */
 	uint64_t ring;
+	bool reuses_ring;
 	uint64_t doorbell;
 	/* A v3 reply is kept in the v4 form. */
 	struct mlx4_ib_alloc_ucontext_resp context;
