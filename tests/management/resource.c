@@ -7,6 +7,7 @@
 #define RECEIVES	5
 #define SENDS		3
 #define REGION_PAGES	5
+#define HASH_KEY_BYTES	40
 /* What ib_core's MAD layer keeps posted on QP1 */
 #define MAD_RECEIVES	512
 
@@ -79,6 +80,42 @@ TEST(resource_shows_an_srq)
 	CHECK_EQ(value_of(shown, "drv_posted"), RECEIVES);
 	CHECK_EQ(value_of(shown, "drv_srqn"),
 		 value_of(details("qp", "lqpn", end->qp->qp_num), "drv_srqn"));
+}
+
+static struct ibv_qp *rss_qp_on_one_queue(void)
+{
+	struct ibv_wq_init_attr queue = {
+		.wq_type = IBV_WQT_RQ, .max_wr = 1, .max_sge = 1, .pd = dev.pd, .cq = cq_new(1),
+	};
+	struct ibv_wq *wq = keep(WQ, ibv_create_wq(dev.context, &queue));
+	struct ibv_rwq_ind_table_init_attr table = { .ind_tbl = &wq };
+	uint8_t key[HASH_KEY_BYTES] = {};
+	struct ibv_qp_init_attr_ex init = {
+		.qp_type = IBV_QPT_RAW_PACKET,
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_IND_TABLE |
+			     IBV_QP_INIT_ATTR_RX_HASH,
+		.pd = dev.pd,
+		.rwq_ind_tbl = keep(TABLE, ibv_create_rwq_ind_table(dev.context, &table)),
+		.rx_hash_conf = {
+			IBV_RX_HASH_FUNC_TOEPLITZ, sizeof(key), key,
+			IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4,
+		},
+	};
+
+	return keep(QP, ibv_create_qp_ex(dev.context, &init));
+}
+
+/* The core ends the listing at the first QP whose query fails. */
+ETH_TEST(ethernet_resource_shows_an_rss_qp_and_those_after_it)
+{
+	struct ibv_qp_attr init = { .qp_state = IBV_QPS_INIT, .port_num = dev.port };
+	struct ibv_qp *rss = rss_qp_on_one_queue();
+	struct end *later = end_new(SHAPE());
+
+	CHECK_EQ(ibv_modify_qp(rss, &init, IBV_QP_STATE | IBV_QP_PORT), 0);
+	CHECK(strstr(output_of("rdma resource show qp lqpn %u", rss->qp_num), "state INIT"));
+	CHECK_EQ(value_of(details("qp", "lqpn", rss->qp_num), "drv_qpn"), rss->qp_num);
+	CHECK_EQ(value_of(details("qp", "lqpn", later->qp->qp_num), "drv_qpn"), later->qp->qp_num);
 }
 
 TEST(resource_shows_a_regions_entry_only_to_an_administrator)

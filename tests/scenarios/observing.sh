@@ -25,7 +25,9 @@ kernels_errors_are_traced() {
 # Its packets would be counted too.
 link_is Ethernet || await port_is ACTIVE 2
 lab-sm stop
-tests=$(management-test --list $DEVICE statistic_ resource_ trace_) || exit
+prefixes=(statistic_ resource_ trace_)
+! link_is Ethernet || prefixes+=(ethernet_resource_)
+tests=$(management-test --list $DEVICE "${prefixes[@]}") || exit
 for test in $tests; do
 	if [[ $test == resource_shows_an_srq && $(</proc/sys/kernel/osrelease) == 6.1.* ]]; then
 		skip "${test//_/ }" "Linux 6.1 asks no driver about an SRQ"

@@ -266,14 +266,15 @@ static int mlx4r_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			  struct ib_qp_init_attr *init)
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
-	int err;
-
-	if (qp->eth.rss)
-		return -EOPNOTSUPP;
+	int err = 0;
 
 	guard(mutex)(&qp->mutex);
-	*attr = (struct ib_qp_attr) { .qp_state = IB_QPS_RESET };
-	err = qp->settings.state == IB_QPS_RESET ? 0 : ask_card(qp, attr);
+	*attr = (struct ib_qp_attr) { .qp_state = qp->settings.state };
+	/* Stock software never reads an RSS context back, but rdma resource needs an answer. */
+	if (qp->eth.rss)
+		attr->port_num = qp->settings.port;
+	else if (attr->qp_state != IB_QPS_RESET)
+		err = ask_card(qp, attr);
 	if (err)
 		return err;
 
