@@ -141,7 +141,7 @@ static void sweep_probe(enum fault fault)
 	unbind_driver();
 	file = open_for_writing(DRIVER_FILES "bind");
 	sweep(fault, TRIAL(.attempt = bind_driver, .undo = unbind_driver, .prove = device_answers,
-			   .prove_unchanged = device_is_absent,
+			   .prove_unchanged = device_is_absent, .own = " QUERY_IF_STAT ",
 			   .absorbed = " QUERY_HCA QUERY_QP SET_PORT "));
 	CHECK_EQ(bind_driver(), 0);
 }

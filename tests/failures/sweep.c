@@ -141,7 +141,7 @@ static int sweep_commands(const struct trial *trial, const char *before, char *a
 	/* Each line has a command's name and count. */
 	for (char *line; (line = strsep(&rest, "\n")) && sscanf(line, " \"%39[^\"]", name) == 1;)
 		if (!strstr(before, line) && !is_listed(closing, name) &&
-		    !is_listed(periodic, name))
+		    (!is_listed(periodic, name) || is_listed(trial->own, name)))
 			errors += sweep_one(trial, name);
 	return errors;
 }

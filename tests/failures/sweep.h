@@ -20,6 +20,8 @@ struct trial {
 	void (*undo)(void);
 	/* Commands whose failure need not reach the caller, between spaces */
 	const char *absorbed;
+	/* Commands that are the verb's own here, though elsewhere the clock sends them */
+	const char *own;
 	/* The verb must absorb each failure. */
 	bool never_fails;
 };
