@@ -49,15 +49,17 @@ def items(drivers: Sequence[str], scenarios: Sequence[str], suite: str) -> tuple
 
 def boot(line: str, suite: str) -> Job | None:
     words = line.split()
-    if len(words) < 4 or words[1] not in BOOT_SECONDS:
-        raise LabError(f"tests/scenarios/boots: not 'name quick|full drivers scenarios': {line}")
+    if len(words) < 4 or words[1] not in ("quick", "brief", "full"):
+        raise LabError("tests/scenarios/boots: not 'name quick|brief|full drivers scenarios': "
+                       + line)
     name, belongs_to, drivers, scenarios, *options = words
     chosen = items(drivers.split(","), scenarios.split(","), suite)
-    if belongs_to == "full" and suite == "quick":
+    if belongs_to != "quick" and suite == "quick":
         return None
+    depth = "quick" if belongs_to == "brief" else suite
     argv = (LAB, "run", "--driver", "none", "--timeout", str(BOOT_SECONDS[suite]),
             "--logs", str(BUILD / "logs" / name), *options,
-            "--", "env", f"SUITE={suite}", "lab-scenarios")
+            "--", "env", f"SUITE={depth}", "lab-scenarios")
     return Job(name, argv, chosen)
 
 

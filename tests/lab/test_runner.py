@@ -55,6 +55,11 @@ class Runner(Case):
                          ("ours/diags", "ours/verbs", "ours/abi", "intree/verbs"))
         self.assertRaises(LabError, plan.items, drivers, ["diags@our"], "full")
 
+    def test_a_brief_boot_is_in_the_full_suite_alone_and_runs_as_a_quick_one(self):
+        self.assertIsNone(plan.boot("x brief ours diags", "quick"))
+        self.assertIn("SUITE=quick", plan.boot("x brief ours diags", "full").argv)
+        self.assertIn("SUITE=full", plan.boot("x quick ours diags", "full").argv)
+
     def test_an_unknown_name_is_refused(self):
         done = self.call(CHECKOUT / "scripts/test", "pingpang")
         self.assert_fails(done, 125, "no test is named pingpang")
