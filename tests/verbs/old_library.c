@@ -48,11 +48,12 @@ TEST(old_library_queries_the_device_and_a_port)
 TEST(old_library_makes_each_object_with_replies_that_fit)
 {
 	struct raw *raw = raw_new();
-	struct raw_qp qp = raw_qp_request(raw);
+	struct raw_qp qp;
 
 	CHECK(mmap(NULL, dev.page_size, PROT_WRITE, MAP_SHARED, raw->fd, 0) != MAP_FAILED);
 	CHECK_EQ(raw_resize_cq(raw, 100), 0);
 	CHECK_EQ(raw_create_srq(raw, 10, 2), 0);
+	qp = raw_qp_request(raw);
 	qp.core.max_recv_wr = 5;
 	qp.core.max_recv_sge = 3;
 	CHECK_EQ(raw_create_qp(raw, &qp), 0);
