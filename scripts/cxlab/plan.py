@@ -117,8 +117,12 @@ def select(all_jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
         if not any(matches(pattern, name) for job in all_jobs for name in job.names()):
             raise LabError(f"no test is named {pattern}; see scripts/test --list [--full]")
 
+    # Or guest/debug/verbs would also choose the scenario of that name in guest/debug/eth.
+    whole = {job.name for job in all_jobs}
+
     def wanted(name: str) -> bool:
-        return not patterns or any(matches(pattern, name) for pattern in patterns)
+        return not patterns or any(f"{name}/".startswith(f"{pattern}/") if pattern in whole
+                                   else matches(pattern, name) for pattern in patterns)
 
     return [replace(job, items=tuple(item for item in job.items if wanted(f"{job.name}/{item}")))
             for job in all_jobs if any(map(wanted, job.names()))]

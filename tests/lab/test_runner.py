@@ -60,6 +60,11 @@ class Runner(Case):
         self.assertIn("SUITE=quick", plan.boot("x brief ours diags", "full").argv)
         self.assertIn("SUITE=full", plan.boot("x quick ours diags", "full").argv)
 
+    def test_the_name_of_a_boot_chooses_that_boot_alone(self):
+        jobs = [plan.Job(name, (), ("ours/verbs",)) for name in ("guest/verbs", "guest/eth")]
+        self.assertEqual(plan.select(jobs, ["guest/verbs"]), jobs[:1])
+        self.assertEqual(plan.select(jobs, ["verbs"]), jobs)
+
     def test_an_unknown_name_is_refused(self):
         done = self.call(CHECKOUT / "scripts/test", "pingpang")
         self.assert_fails(done, 125, "no test is named pingpang")
