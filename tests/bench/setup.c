@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "model.h"
 #include "measure.h"
 
 #define MANY_QPS	10000
@@ -25,8 +26,14 @@ static void open_and_query(void)
 	CHECK_EQ(ibv_close_device(context), 0);
 }
 
+static long ethernet_polls(void)
+{
+	return atol(model_ask("counter command.DUMP_ETH_STATS"));
+}
+
 static void measure_row(const char *work, void (*once)(void))
 {
+	long polls = ethernet_polls();
 	time_t start = time(NULL);
 	struct meter meter;
 
@@ -34,7 +41,8 @@ static void measure_row(const char *work, void (*once)(void))
 	for (int i = 0; i < IN_A_ROW; i++)
 		once();
 	meter_stop(&meter, work, IN_A_ROW);
-	/* For whoever bounds the commands: the driver asks the card again each second. */
+	/* For whoever bounds the commands: some come by the clock, from the driver and mlx4_en. */
+	printf("# polls\t%ld\n", ethernet_polls() - polls);
 	printf("# seconds\t%lld\n", (long long)(time(NULL) - start + 1));
 }
 

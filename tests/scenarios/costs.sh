@@ -8,6 +8,8 @@ IN_A_ROW=3000
 # A port's state, its P_Keys and its vendor's speed are each kept for a second.
 ASKED_EACH_SECOND=3
 USUAL_SECONDS=45
+# mlx4_en reads each port's statistics four times a second, whatever the RDMA driver does.
+COMMANDS_IN_POLL=2
 
 # at_most TEST THOUSANDTHS: its commands each time. On a starved machine the run takes
 # longer, and so may have the queries of each further second.
@@ -17,6 +19,8 @@ at_most() {
 	output=$(bench-test --long $DEVICE "$1") || die "$output"
 	[[ $output =~ commands.([0-9]+)\.([0-9]{3}) ]]
 	used=$((10#${BASH_REMATCH[1]}${BASH_REMATCH[2]}))
+	[[ $output =~ polls.([0-9]+) ]]
+	used=$((used - 1000 * COMMANDS_IN_POLL * BASH_REMATCH[1] / IN_A_ROW))
 	[[ $output =~ seconds.([0-9]+) ]]
 	seconds=${BASH_REMATCH[1]}
 	further=$((seconds > USUAL_SECONDS ? seconds - USUAL_SECONDS : 0))
