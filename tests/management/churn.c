@@ -123,11 +123,14 @@ LONG_TEST(churn_ends_in_sigkill_at_any_moment)
 	steps = mmap(NULL, sizeof(*steps), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
 	CHECK(steps != MAP_FAILED);
+	/* A fork with the card's pages mapped would later make lockdep report ib_uverbs. */
+	session_close();
 	for (int victim = 0; victim < VICTIMS; victim++) {
 		unsigned int least_steps = random_below(MOST_STEPS);
 
 		step("victim %d, after %u steps", victim, least_steps);
 		kill_after(least_steps, random_below(MOST_DELAY_US));
 	}
+	session_open();
 	send_message(pair_connected(SHAPE()), KIB);
 }

@@ -50,6 +50,8 @@ start_program() {
 # Its mappings must be revoked, and it must be able to destroy all that it has.
 program_outlives_the_device() {
 	await device_is_not "$device"
+	# Without its device, OpenSM spins and fills its log.
+	lab-sm stop
 	rm $READY
 	wait "$program"
 }
