@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # make [O=DIR] builds DIR/failure-test, on the harness of tests/verbs. Its tests
-# need the model and the module of tests/ledger: the scenario "failures" runs them.
+# need the model and the module of tests/ledger: the scenarios "failed-*" run them.
 
 O ?= build
 CFLAGS ?= -O2 -g

@@ -138,12 +138,15 @@ static void device_answers(void)
 static void sweep_probe(enum fault fault)
 {
 	tolerate_events();
+	/* If any program has forked, revoking a mapping would make lockdep report ib_uverbs. */
+	session_close();
 	unbind_driver();
 	file = open_for_writing(DRIVER_FILES "bind");
 	sweep(fault, TRIAL(.attempt = bind_driver, .undo = unbind_driver, .prove = device_answers,
 			   .prove_unchanged = device_is_absent, .own = " QUERY_IF_STAT ",
 			   .absorbed = " QUERY_HCA QUERY_QP SET_PORT "));
 	CHECK_EQ(bind_driver(), 0);
+	session_open();
 }
 
 TEST(probe_with_a_failed_command)
