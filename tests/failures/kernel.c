@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's verbs, through the ledger module; a port's settings; and probe. */
 #include <fcntl.h>
+#include <stdlib.h>
 
 #include "sweep.h"
 
@@ -151,6 +152,9 @@ static void sweep_probe(enum fault fault)
 
 TEST(probe_with_a_failed_command)
 {
+	/* While it is up, mlx4_en reads counters by the clock, and would take probe's failure. */
+	if (on_ethernet())
+		CHECK(!system("ip link set port1 down && ip link set port2 down"));
 	sweep_probe(COMMAND);
 }
 
