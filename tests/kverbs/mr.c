@@ -97,6 +97,36 @@ static void region_holds_the_advertised_pages_and_no_more(int unused)
 	CHECK(is_copy(scattered_page(most - 1), SOURCE + MESSAGE, MESSAGE));
 }
 
+/*
+ * A page list must not reach the last 8 bytes of its page. Keep four pages' worth of full
+ * lists at once, so that an allocator that packs them puts one at the end of a page.
+ */
+static void full_page_lists_register_wherever_they_lie(int pages)
+{
+	struct link *link = link_new(IB_QPT_RC);
+	struct scatterlist *list = list_new(pages);
+	struct ib_mr *mr = NULL;
+
+	for (u32 i = 0; i < pages; i++)
+		set_entry(&list[i], scattered_page(i), REGION_PAGE);
+	for (u32 i = 0; i < 4 * SZ_4K / (pages * sizeof(u64)); i++) {
+		mr = mr_new(pages);
+		CHECK_EQ(ib_map_mr_sg(mr, list, pages, NULL, REGION_PAGE), pages);
+		register_region(link->receiver, mr, ALL_ACCESS);
+	}
+
+	write_source(link, mr->iova + mr->length - MESSAGE, mr->rkey, MESSAGE, IB_WC_SUCCESS);
+	CHECK(is_copy(scattered_page(pages - 1) + REGION_PAGE - MESSAGE, SOURCE, MESSAGE));
+}
+
+static void region_of_no_pages_maps_nothing(int unused)
+{
+	struct scatterlist *list = list_new(1);
+
+	set_entry(list, TARGET, REGION_PAGE);
+	CHECK_EQ(ib_map_mr_sg(mr_new(0), list, 1, NULL, REGION_PAGE), -ENOMEM);
+}
+
 static void region_serves_as_a_local_buffer(int unused)
 {
 	struct link *link = link_new(IB_QPT_RC);
@@ -216,6 +246,14 @@ const struct test_case mr_tests[] = {
 	VARIANT(region_joins_scattered_pages, "of_4k", SZ_4K),
 	VARIANT(region_joins_scattered_pages, "of_8k", SZ_8K),
 	TEST(region_holds_the_advertised_pages_and_no_more),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_8", 8),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_16", 16),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_32", 32),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_64", 64),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_128", 128),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_256", 256),
+	VARIANT(full_page_lists_register_wherever_they_lie, "of_511", 511),
+	TEST(region_of_no_pages_maps_nothing),
 	TEST(region_serves_as_a_local_buffer),
 	VARIANT(region_withholds, "remote_read", IB_ACCESS_REMOTE_READ),
 	VARIANT(region_withholds, "remote_write", IB_ACCESS_REMOTE_WRITE),

@@ -45,7 +45,7 @@ enum { RC = 0, UC = 1, UD = 3 };
 
 enum {
 	OP_NOP = 0x00, OP_WRITE = 0x08, OP_SEND = 0x0a, OP_LSO = 0x0e, OP_READ = 0x10,
-	OP_ADD = 0x12, OP_MASKED_SWAP = 0x14, OP_MASKED_ADD = 0x15,
+	OP_ADD = 0x12, OP_MASKED_SWAP = 0x14, OP_MASKED_ADD = 0x15, OP_FAST_REGISTER = 0x19,
 };
 
 /* An EQ or a CQ */

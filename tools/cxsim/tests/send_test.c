@@ -170,6 +170,55 @@ static void a_large_send_cannot_flood_the_wire(void **state)
 	assert_completion(0x01);
 }
 
+/* struct mlx4_mpt_entry, as mlx4_mr_enable() fills it for a free MR. Returns the MR's key. */
+static u32 create_fast_mr(u32 index)
+{
+	u8 *mpt = empty_inbox();
+
+	store_be32(mpt, 0x3U << 28 | BIT(17) | BIT(8));
+	store_be32(mpt + 0x08, index);
+	store_be32(mpt + 0x0c, BIT(28) | BIT(27) | 3 << 24 | HOST_PD);
+	store_be64(mpt + 0x2c, HOST_BYTES / HOST_PAGE * 8);
+	store_be32(mpt + 0x34, 512);
+	command_ok(SW2HW_MPT, index);
+	return index << 8;
+}
+
+/* struct mlx4_wqe_fmr_seg, for a page list that starts @offset bytes into a page */
+static void fast_register(u32 key, u32 offset, u32 pages)
+{
+	struct pair qp = pair_describe(RC, &host.cq);
+	struct wqe wqe = wqe_begin(OP_FAST_REGISTER);
+	u32 list = host_allocate(2 * HOST_PAGE) + offset;
+
+	qp.context[0x72] |= 0x08;	/* fast registration enabled */
+	pair_connect(&qp, qp.number);
+	for (u32 i = 0; i < pages; i++)
+		store_be64(memory + list + 8 * i, i * HOST_PAGE | 1);
+	wqe_add64(&wqe, key, list);
+	wqe_add64(&wqe, 0, pages * HOST_PAGE);
+	wqe_add64(&wqe, 12, 0);
+	post_send(&qp, &wqe);
+}
+
+static void a_page_list_must_stop_short_of_the_last_8_bytes_of_its_page(void **state)
+{
+	static const struct {
+		u32 offset, pages;
+		bool legal;
+	} lists[] = {
+		{ 4032, 7, true }, { 4032, 8, false }, { 4032, 9, false },
+		{ 0, 511, true }, { 0, 512, false }, { 32, 1, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		fast_register(create_fast_mr(8 + i), lists[i].offset, lists[i].pages);
+		if (!lists[i].legal)
+			assert_violation("malformed_wqe");
+		assert_completion(lists[i].legal ? 0 : 0x06);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +229,7 @@ int main(void)
 		cx3_test(a_missed_stamp_corrupts_a_send),
 		cx3_test(a_large_send_is_cut_into_tcp_segments),
 		cx3_test(a_large_send_cannot_flood_the_wire),
+		cx3_test(a_page_list_must_stop_short_of_the_last_8_bytes_of_its_page),
 	};
 
 	return cmocka_run_group_tests_name("send", tests, NULL, NULL);

@@ -22,6 +22,8 @@ enum {
 
 #define PAGE_LIST_ALIGNMENT	64
 #define PAGE_LIST_BOUNDARY	4096
+/* A page list in the last 8 bytes of a page gives a card sporadic local protection errors. */
+#define PAGE_LIST_LIMIT		(PAGE_LIST_BOUNDARY - MTT_BYTES)
 
 static bool region_allows_window(const struct accessor *who, const struct mpt *region,
 				 u64 address, u64 length, unsigned int rights)
@@ -69,12 +71,12 @@ bool key_bind(const struct accessor *who, const u8 *wqe)
 static bool copy_page_list(struct card *card, const struct paged_buffer *pages, u64 list,
 			   unsigned int count)
 {
-	u8 entries[PAGE_LIST_BOUNDARY];
+	u8 entries[PAGE_LIST_LIMIT];
 
 	if (list % PAGE_LIST_ALIGNMENT ||
-	    !range_fits(list % PAGE_LIST_BOUNDARY, (u64)count * MTT_BYTES, PAGE_LIST_BOUNDARY)) {
+	    !range_fits(list % PAGE_LIST_BOUNDARY, (u64)count * MTT_BYTES, PAGE_LIST_LIMIT)) {
 		violation(card->name, "malformed_wqe",
-			  "a list of %u pages at %#lx is misaligned or crosses a page",
+			  "a list of %u pages at %#lx is misaligned or reaches its page's end",
 			  count, list);
 		return false;
 	}

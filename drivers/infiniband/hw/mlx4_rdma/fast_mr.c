@@ -5,12 +5,14 @@
 #include "umem.h"
 
 /*
- * The card wants a list aligned, and within one page. kmalloc() aligns a power
- * of two to its size, which gives both.
+ * A page list must be aligned, lie within one 4 KiB page, and stop short of that
+ * page's last 8 bytes, or the card fails requests at random with local protection
+ * errors. kmalloc() aligns a power of two to its size, and one spare entry keeps
+ * the list off the end. MLX4_MAX_FAST_REG_PAGES and the spare fill 4 KiB exactly.
  */
 static size_t bytes_for(u32 pages)
 {
-	return roundup_pow_of_two(max_t(size_t, pages * sizeof(__be64), PAGE_LIST_ALIGN));
+	return roundup_pow_of_two(max_t(size_t, (pages + 1) * sizeof(__be64), PAGE_LIST_ALIGN));
 }
 
 static size_t list_bytes(const struct mlx4r_page_list *list)
@@ -48,7 +50,7 @@ static struct ib_mr *mlx4r_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 
 	int err;
 
 	if (mlx4r_outside(&why, "mr_type", type, IB_MR_TYPE_MEM_REG, IB_MR_TYPE_MEM_REG) ||
-	    mlx4r_outside(&why, "max_num_sg", max_pages, 1, MLX4_MAX_FAST_REG_PAGES))
+	    mlx4r_above(&why, "max_num_sg", max_pages, MLX4_MAX_FAST_REG_PAGES))
 		return ERR_PTR(mlx4r_refuse(to_mlx4r_dev(pd->device), "alloc_mr", &why));
 
 	err = page_list_alloc(pd->device, &list, max_pages);
