@@ -19,8 +19,8 @@ static void set_entry(struct scatterlist *entry, u32 offset, u32 length)
 	sg_dma_len(entry) = length;
 }
 
-static void access_remote(struct link *link, enum ib_wr_opcode opcode, struct ib_sge local,
-			  u64 address, u32 key, enum ib_wc_status status)
+static struct ib_wc access_remote(struct link *link, enum ib_wr_opcode opcode, struct ib_sge local,
+				  u64 address, u32 key, enum ib_wc_status status)
 {
 	struct request request;
 
@@ -29,7 +29,7 @@ static void access_remote(struct link *link, enum ib_wr_opcode opcode, struct ib
 	request.rdma.remote_addr = address;
 	request.rdma.rkey = key;
 	post(link->sender, &request);
-	expect_status(link->sender->send_cq, request.wr.wr_id, status);
+	return expect_status(link->sender->send_cq, request.wr.wr_id, status);
 }
 
 static void write_source(struct link *link, u64 address, u32 key, u32 length,
@@ -150,6 +150,17 @@ static void region_withholds(int right)
 	CHECK(!is_blank(SOURCE, MESSAGE));
 }
 
+/* The value is a ConnectX-2's; Documentation/model.rst has the source. */
+static void remote_access_error_has_its_vendor_syndrome(int unused)
+{
+	struct link *link = link_new(IB_QPT_RC);
+	struct ib_mr *mr = expose_target(link, IB_ACCESS_LOCAL_WRITE);
+	struct ib_wc wc = access_remote(link, IB_WR_RDMA_WRITE, sge_at(SOURCE, MESSAGE), mr->iova,
+					mr->rkey, IB_WC_REM_ACCESS_ERR);
+
+	CHECK_EQ(wc.vendor_err, 0x88);
+}
+
 static void invalidate_locally(struct link *link, u32 key)
 {
 	struct request request;
@@ -257,6 +268,7 @@ const struct test_case mr_tests[] = {
 	TEST(region_serves_as_a_local_buffer),
 	VARIANT(region_withholds, "remote_read", IB_ACCESS_REMOTE_READ),
 	VARIANT(region_withholds, "remote_write", IB_ACCESS_REMOTE_WRITE),
+	TEST(remote_access_error_has_its_vendor_syndrome),
 	VARIANT(invalidation_revokes_the_key, "local", false),
 	VARIANT(invalidation_revokes_the_key, "remote", true),
 	TEST(region_is_reused_with_new_pages_and_a_new_key),

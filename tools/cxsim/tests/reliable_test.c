@@ -116,6 +116,43 @@ static void a_receiver_that_is_not_ready_gets_its_retries(void **state)
 	assert_true(cqe_is_send(assert_completion(0)));
 }
 
+/* struct mlx4_err_cqe */
+static void assert_error(u8 syndrome, u8 vendor_syndrome)
+{
+	loop_advance(PATIENCE);
+	assert_int_equal(assert_completion(syndrome)[26], vendor_syndrome);
+}
+
+static void error_cqes_have_the_published_vendor_syndromes(void **state)
+{
+	u32 data = host_allocate(16);
+	struct pair qp = pair_looped(UC, &host.cq), peer;
+
+	post_one(&qp, OP_READ, data, data, 1);
+	assert_error(0x02, 0x6f);
+
+	qp = pair_looped(RC, &host.cq);
+	wire_faults.drop_next = 8;
+	post_one(&qp, OP_WRITE, data, data, 1);
+	assert_error(0x15, 0x81);
+	post_one(&qp, OP_WRITE, data, data, 1);
+	assert_error(0x05, 0xf9);
+
+	for (int misaligned = 0; misaligned < 2; misaligned++) {
+		qp = pair_describe(RC, &host.cq);
+		peer = pair_describe(RC, &host.cq);
+		pair_connect(&qp, peer.number);
+		pair_connect(&peer, qp.number);
+		post_one(&qp, OP_ADD, data, misaligned ? data + 1 : HOST_BYTES, 8);
+		assert_error(misaligned ? 0x12 : 0x13, misaligned ? 0x8a : 0x88);
+	}
+
+	/* No source gives a value for a local protection error. */
+	qp = pair_looped(RC, &host.cq);
+	post_one(&qp, OP_WRITE, HOST_BYTES, data, 1);
+	assert_error(0x04, 0);
+}
+
 static void request_read(const struct pair *qp, u32 psn)
 {
 	struct packet *packet = packet_new();
@@ -187,6 +224,7 @@ int main(void)
 		cx3_test(each_request_takes_effect_once_over_a_bad_wire),
 		cx3_test(silence_ends_after_the_last_retry),
 		cx3_test(a_receiver_that_is_not_ready_gets_its_retries),
+		cx3_test(error_cqes_have_the_published_vendor_syndromes),
 		cx3_test(a_repeated_read_leaves_room_for_the_next),
 		cx3_test(masked_atomics_keep_to_their_fields),
 	};

@@ -103,6 +103,15 @@ struct accessor qp_accessor(const struct qp *qp)
 	};
 }
 
+/* Only values seen in public logs of ConnectX cards. Documentation/model.rst has the sources. */
+static const u8 vendor_syndromes[SYNDROMES] = {
+	[SYNDROME_LOCAL_OPERATION]	= 0x6f,
+	[SYNDROME_FLUSHED]		= 0xf9,
+	[SYNDROME_REMOTE_INVALID]	= 0x8a,
+	[SYNDROME_REMOTE_ACCESS]	= 0x88,
+	[SYNDROME_RETRIES]		= 0x81,
+};
+
 void qp_complete(struct qp *qp, struct cq *cq, u8 *cqe, enum syndrome syndrome, bool solicited)
 {
 	bool had_failed = cq->failed;
@@ -111,6 +120,7 @@ void qp_complete(struct qp *qp, struct cq *cq, u8 *cqe, enum syndrome syndrome, 
 	if (syndrome) {
 		field_set(cqe, CQE_OPCODE, CQE_ERROR);
 		field_set(cqe, CQE_SYNDROME, syndrome);
+		field_set(cqe, CQE_VENDOR_SYNDROME, vendor_syndromes[syndrome]);
 		diagnose_completion(qp_port(qp), syndrome, field_get(cqe, CQE_IS_SEND));
 	}
 	if (cq_push(cq, cqe, solicited || syndrome))
