@@ -62,7 +62,12 @@ class FakeServer(host.Host):
         # Modules that the kernel does not load, and those whose probe fails
         self.rejected, self.broken = set(), set()
         self.resources = {"qp": [{"comm": "ib_core"}], "cm_id": []}
+        self.summary = [{"ctx": 0}]
+        self.page = 4096
+        # Called after each change of a module or a binding
+        self.after_step = lambda: None
         self.put({"proc/sys/kernel/osrelease": "6.12.0", "dev/infiniband/uverbs0": ""})
+        (root / "run").mkdir(exist_ok=True)
 
     def put(self, files):
         for name, text in files.items():
@@ -86,8 +91,14 @@ class FakeServer(host.Host):
     def locked_memory_limit(self):
         return self.limit
 
+    def page_bytes(self):
+        return self.page
+
     def run(self, program, *arguments):
-        return getattr(self, program)(*arguments) or ""
+        output = getattr(self, program)(*arguments) or ""
+        if program in ("modprobe", "rmmod"):
+            self.after_step()
+        return output
 
     def write(self, path, text):
         card = next(card for card in self.cards if card.auxiliary.name == text)
@@ -98,6 +109,7 @@ class FakeServer(host.Host):
             raise host.Failure("No such device")
         else:
             card.give_to(module)
+        self.after_step()
 
     def modinfo(self, _option, module):
         if module not in self.installed:
@@ -125,8 +137,8 @@ class FakeServer(host.Host):
             if card.module == module:
                 card.give_to(None)
 
-    def rdma(self, _json, _resource, _show, kind, _link, _device):
-        answer = self.resources[kind]
+    def rdma(self, _json, _resource, _show, *what):
+        answer = self.resources[what[0]] if len(what) > 1 else self.summary
         if isinstance(answer, Exception):
             raise answer
         return answer if isinstance(answer, str) else json.dumps(answer)

@@ -1,41 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """The command mlx4-rdma, on servers that the lab's guests cannot be."""
 
-import io
 import os
 import re
 import shutil
 import sys
-from contextlib import redirect_stderr, redirect_stdout
 
-from fake_server import ACTIVE, FakeServer, cli, host, selftest
-from support import CHECKOUT, Case
+from fake_server import ACTIVE, FakeServer, host, selftest
+from owner_case import FIRST, INTREE, OURS, SECOND, Owner
+from support import CHECKOUT
 
-FIRST, SECOND = "0000:03:00.0", "0000:8a:00.0"
-OURS, INTREE = "mlx4_rdma", "mlx4_ib"
 NO_MANAGER = ("InfiniBand", "2: INIT", "5: LinkUp")
 NO_CABLE = ("InfiniBand", "1: DOWN", "2: Polling")
 ETHERNET_DOWN = ("Ethernet", "1: DOWN", "3: Disabled")
 EFI_VARIABLE = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-
-
-class Owner(Case):
-    def setUp(self):
-        super().setUp()
-        self.server = FakeServer(self.dir)
-
-    def expect(self, status, pattern, *argv):
-        """Returns the output, on one line."""
-        out = io.StringIO()
-        with redirect_stdout(out), redirect_stderr(out):
-            try:
-                ended = cli.main(argv, self.server)
-            except SystemExit as exit:
-                ended = exit.code
-        text = " ".join(out.getvalue().split())
-        self.assertRegex(text, pattern)
-        self.assertEqual(ended, status, text)
-        return text
 
 
 class Status(Owner):

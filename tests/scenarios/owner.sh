@@ -19,6 +19,15 @@ status_describes_the_card() {
 	contains "$(mlx4-rdma status)" "driver +mlx4_rdma.*device +$DEVICE.*port 1 +$layer, ACTIVE"
 }
 
+# The guest has 2 GiB, and the model's UAR BAR 16 MiB.
+status_notes_the_limits() {
+	local text
+
+	text=$(mlx4-rdma status | tr -s ' \n' ' ')
+	contains "$text" "share 1048576 MTTs.*log_mtts_per_seg=1,.*UARs for about 1920 device"
+	! link_is Ethernet || contains "$text" "port1, 1500, allows a path MTU of 1024"
+}
+
 selftest_passes() {
 	local output
 
@@ -47,6 +56,7 @@ refused_under_a_program() {
 }
 
 check "status describes the card" status_describes_the_card
+check "status notes the card's limits" status_notes_the_limits
 # The package's test does this on InfiniBand.
 ! link_is Ethernet || check "selftest passes" selftest_passes
 check "no switch under a program" refused_under_a_program

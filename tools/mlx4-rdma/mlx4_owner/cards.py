@@ -12,11 +12,11 @@ from .host import INTREE, OURS, Failure, Host, read
 MELLANOX = "0x15b3"
 VIRTUAL_FUNCTIONS = {"0x1002": "ConnectX-2 virtual function",
                      "0x1004": "ConnectX-3 virtual function"}
+CONNECTX_3 = {"0x1003": "ConnectX-3", "0x1007": "ConnectX-3 Pro"}
 MODELS = {
     **dict.fromkeys(["0x6340", "0x634a", "0x6354", "0x6368", "0x6372", "0x6732", "0x673c",
                      "0x6746", "0x6750", "0x675a", "0x6764", "0x676e"], "ConnectX or ConnectX-2"),
-    "0x1003": "ConnectX-3",
-    "0x1007": "ConnectX-3 Pro",
+    **CONNECTX_3,
     **VIRTUAL_FUNCTIONS,
 }
 # mlx4_core registers both drivers, so they bear its name.
@@ -68,6 +68,10 @@ class Card:
 
     def model(self) -> str:
         return MODELS.get(read(self.path / "device"), "ConnectX")
+
+    def can_steer(self) -> bool:
+        """Whether the card is new enough for managed flow steering."""
+        return read(self.path / "device") in CONNECTX_3
 
     def pci_driver(self) -> str | None:
         return bound_driver(self.path)

@@ -8,9 +8,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from . import cards, selftest, status, switch
+from . import cards, guard, selftest, status, switch
 from .host import INTREE, OURS, Failure, Host
 
 DRIVERS = {"ours": OURS, "intree": INTREE}
@@ -58,6 +59,10 @@ def main(argv: Sequence[str], host: Host) -> int:
     except KeyboardInterrupt:
         return STATUS_SIGNAL + signal.SIGINT
     except (Failure, OSError) as failure:
-        print(f"mlx4-rdma: {failure}", file=sys.stderr)
+        # After SIGHUP the terminal may have gone.
+        with suppress(OSError):
+            print(f"mlx4-rdma: {failure}", file=sys.stderr)
+        if isinstance(failure, guard.Interrupted):
+            return STATUS_SIGNAL + failure.number
         return STATUS_CANNOT_RUN if isinstance(failure, selftest.CannotRun) else STATUS_FAILED
     return 0

@@ -39,6 +39,9 @@ class Host:
         limit = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
         return None if limit == resource.RLIM_INFINITY else limit
 
+    def page_bytes(self) -> int:
+        return resource.getpagesize()
+
     def run(self, program: str, *arguments: str) -> str:
         # A user's PATH often lacks these.
         path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])

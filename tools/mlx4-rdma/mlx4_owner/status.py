@@ -6,6 +6,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from . import notes
 from .cards import Card
 from .host import MIB, OURS, Host, read
 
@@ -73,11 +74,12 @@ def describe(card: Card) -> list[str]:
             *(f"  {name:<10}{value}" for name, value in facts.items() if value)]
 
 
-def explain(obstacle: Obstacle) -> list[str]:
-    def wrap(lead: str, text: str) -> list[str]:
-        return textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent="    ",
-                             break_on_hyphens=False, break_long_words=False)
+def wrap(lead: str, text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent="    ",
+                         break_on_hyphens=False, break_long_words=False)
 
+
+def explain(obstacle: Obstacle) -> list[str]:
     return wrap("  - ", f"{obstacle[0]}.") + wrap("    Remedy: ", f"{obstacle[1]}.")
 
 
@@ -87,5 +89,10 @@ def report(host: Host, cards: Sequence[Card]) -> str:
     for card in cards:
         lines += ["", *describe(card)]
         obstacles += [(f"{card.address}: {what}", remedy) for what, remedy in card_obstacles(card)]
+    # Notes precede the verdict and have their own bullet: scripts read what follows it.
+    noted = [line for card in cards for fact, advice in notes.find(card)
+             for line in wrap("  * ", f"{card.address}: {fact}; {advice}.")]
+    if noted:
+        lines += ["", "Notes:", *noted]
     lines += ["", "In the way:" if obstacles else "Nothing is in the way."]
     return "\n".join(lines + [line for obstacle in obstacles for line in explain(obstacle)])

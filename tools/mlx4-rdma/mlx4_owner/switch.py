@@ -3,13 +3,15 @@
 
 from __future__ import annotations
 
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Optional
 
-from . import cards, status, users
+from . import cards, guard, status, users
 from .cards import BUS_DRIVERS, Card
 from .host import INTREE, OURS, Failure, Host
+
+Drivers = Mapping[Card, Optional[str]]
 
 
 def why_not(card: Card, module: str) -> str | None:
@@ -23,16 +25,6 @@ def require_idle(moving: Sequence[Card]) -> None:
     if lines:
         raise Failure("\n".join(["nothing was changed, because a card is in use:", *lines,
                                  "Stop these users, or cut them off with --force."]))
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    """A forced switch may cut the login that asked for it. That must not leave it half done."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP, signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def load(host: Host, module: str) -> None:
@@ -61,17 +53,15 @@ def rebind(host: Host, moving: Sequence[Card], module: str) -> None:
     """On the auxiliary bus, where both modules may be loaded, and each card has one."""
     load(host, module)
     for card in moving:
-        before = card.driver()
         try:
             bind(card, module)
         except Failure as failure:
-            if before in BUS_DRIVERS:
-                with suppress(Failure):
-                    bind(card, str(before))
-            raise Failure(f"{module} did not take {card.address}, and dmesg says why ({failure}); "
-                          f"{card.driver() or 'no driver'} has it now") from failure
+            raise Failure(f"{module} did not take {card.address}, and dmesg says why "
+                          f"({failure})") from failure
 
-    # After a reset a card goes to the driver that was loaded first.
+
+def unload_other(host: Host, module: str) -> list[str]:
+    """After a reset a card goes to the driver that was loaded first. Returns a warning, if any."""
     other = INTREE if module == OURS else OURS
     if host.is_loaded(other):
         try:
@@ -79,7 +69,8 @@ def rebind(host: Host, moving: Sequence[Card], module: str) -> None:
                 raise Failure("it has another card")
             host.run("rmmod", other)
         except Failure as failure:
-            print(f"{other} stays loaded, and may get a card that is reset: {failure}")
+            return [f"{other} stays loaded, and may get a card that is reset: {failure}"]
+    return []
 
 
 def load_alone(host: Host, module: str) -> None:
@@ -89,31 +80,65 @@ def load_alone(host: Host, module: str) -> None:
     load(host, module)
 
 
-def reload(host: Host, moving: Sequence[Card], module: str) -> None:
+def reload(host: Host, module: str) -> None:
     """Without that bus, where one module has all cards."""
-    if len(moving) != sum(not card.out_of_reach() for card in cards.find(host)):
-        raise Failure("nothing was changed: on this kernel all cards must switch together")
     if module == OURS:
         # Beside mlx4_ib it takes no card, so this only shows that it can be loaded.
         load(host, OURS)
     elif not host.is_installed(module):
         raise Failure(f"{module} is not installed for kernel {host.kernel()}")
-    before = next(filter(None, (card.driver() for card in moving)), None)
+    load_alone(host, module)
+
+
+def move(host: Host, moving: Sequence[Card], module: str) -> list[str]:
+    """Returns warnings. Success means that sysfs shows the module on each card at the end."""
+    warnings = []
+    if moving[0].has_auxiliary_bus():
+        rebind(host, moving, module)
+        warnings = unload_other(host, module)
+    else:
+        reload(host, module)
+    for card in moving:
+        if card.driver() != module:
+            raise Failure(f"{module} did not take {card.address}, and dmesg says why")
+    return warnings
+
+
+def give_back(host: Host, before: Drivers) -> None:
+    """On the auxiliary bus, a card that has switched keeps its new driver."""
+    for card, module in before.items():
+        if module not in (OURS, INTREE) or card.driver() == module:
+            continue
+        with suppress(Failure, OSError):
+            if not card.has_auxiliary_bus():
+                load_alone(host, module)
+                return
+            if not card.driver():
+                load(host, module)
+                bind(card, module)
+
+
+def outcome_of_failure(before: Drivers) -> str:
+    if all(card.driver() == module for card, module in before.items()):
+        return "the switch was undone"
+    whole = all(card.driver() for card in before)
+    lines = [f"  {card.address}: {card.driver() or 'no driver'} has the card" for card in before]
+    return "\n".join([f"the switch {'stopped part way' if whole else 'could not be undone'}:",
+                      *lines])
+
+
+def switch(host: Host, moving: Sequence[Card], module: str) -> list[str]:
+    before = {card: card.driver() for card in moving}
     try:
-        load_alone(host, module)
-        for card in moving:
-            if card.driver() != module:
-                raise Failure(f"{module} did not take {card.address}, and dmesg says why")
-    except Failure:
-        if before and any(card.driver() != before for card in moving):
-            with suppress(Failure):
-                load_alone(host, before)
-        raise
+        return move(host, moving, module)
+    except (Failure, OSError) as failure:
+        give_back(host, before)
+        outcome = outcome_of_failure(before)
+        guard.raise_if_signalled(outcome, details=str(failure))
+        raise Failure(f"{failure}\n{outcome[0].upper()}{outcome[1:]}") from failure
 
 
-def use(host: Host, chosen: Sequence[Card], module: str, force: bool) -> None:
-    if not host.is_root():
-        raise Failure("only root can switch drivers")
+def able_cards(chosen: Sequence[Card], module: str) -> list[Card]:
     able = []
     for card in chosen:
         if reason := why_not(card, module):
@@ -122,16 +147,32 @@ def use(host: Host, chosen: Sequence[Card], module: str, force: bool) -> None:
             able.append(card)
     if not able:
         raise Failure(f"{module} can have no card; see 'mlx4-rdma status'")
+    return able
 
-    moving = [card for card in able if card.driver() != module]
-    if moving:
-        on_bus = moving[0].has_auxiliary_bus()
+
+def affected_cards(host: Host, able: Sequence[Card], moving: Sequence[Card]) -> Sequence[Card]:
+    if not moving or moving[0].has_auxiliary_bus():
+        return moving
+    if len(able) != sum(not card.out_of_reach() for card in cards.find(host)):
+        raise Failure("nothing was changed: on this kernel all cards must switch together")
+    return able
+
+
+def use(host: Host, chosen: Sequence[Card], module: str, force: bool) -> None:
+    if not host.is_root():
+        raise Failure("only root can switch drivers")
+    with guard.exclusive(host):
+        able = able_cards(chosen, module)
+        moving = [card for card in able if card.driver() != module]
+        affected = affected_cards(host, able, moving)
         if not force:
-            require_idle(moving if on_bus else able)
-        with undisturbed():
-            if on_bus:
-                rebind(host, moving, module)
-            else:
-                reload(host, able, module)
-    for card in able:
-        print(f"{card.address}: {module} {'now' if card in moving else 'already'} has the card")
+            require_idle(affected)
+        guard.raise_if_signalled("nothing was changed")
+        # Nothing is printed meanwhile: a forced switch may cut the login that asked for it.
+        lines = switch(host, affected, module) if affected else []
+        lines += [f"{card.address}: {module} {'now' if card in moving else 'already'} has the card"
+                  for card in able]
+        try:
+            print(*lines, sep="\n", flush=True)
+        finally:
+            guard.raise_if_signalled("the switch was finished first")
