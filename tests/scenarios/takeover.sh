@@ -72,6 +72,22 @@ both_at_once() {
 	done
 }
 
+# mlx4_ib has passed the module notifiers before ours is there, and is not yet in sysfs.
+intree_is_half_loaded() {
+	local holding=/sys/module/rdma_load_test/parameters/holding rival
+
+	start_with_core
+	modprobe rdma_load_test
+	insmod "$intree" &
+	rival=$!
+	await grep -qx Y $holding
+	insmod "$ours"
+	echo N >$holding
+	wait $rival
+	rmmod rdma_load_test
+	only_driver_is mlx4_ib
+}
+
 both_before_the_card() {
 	start_with_core
 	echo 1 >"$card/remove"
@@ -145,6 +161,7 @@ check "ours keeps the card when mlx4_ib comes second" ours_first
 check "mlx4_ib keeps the card when ours comes second" intree_first
 check "mlx4_ib gets the card after ours has left" intree_follows_when_ours_leaves
 check "one gets the card when both load at once" both_at_once
+has_auxiliary_bus || check "mlx4_ib gets the card if ours loads in its middle" intree_is_half_loaded
 check "one gets a card that comes after both" both_before_the_card
 
 mkdir -p "${CONFIG%/*}"

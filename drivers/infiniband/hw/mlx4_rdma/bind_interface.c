@@ -15,11 +15,10 @@
 
 #define RIVAL	"mlx4_ib"
 
-/* Guards the three that follow. It is not held while a card is probed. */
+/* Guards the two that follow. It is not held while a card is probed. */
 static DEFINE_MUTEX(claim_mutex);
 static unsigned int cards_held;
 static bool card_refused;
-static bool rival_arriving;
 
 static ATOMIC_NOTIFIER_HEAD(subscribers);
 /* The card that is going. mlx4_core removes one at a time. */
@@ -102,19 +101,41 @@ static struct mlx4_interface last_listener = {
 	.event = broadcast_if_going,
 };
 
-/* /sys/module has it from before its init until after its exit, or for good if built in. */
+/*
+ * A module that has passed the notifiers is in the module list, though perhaps not yet in
+ * sysfs. Neither find_module() nor the list's head is exported, so walk the list from this
+ * module. One of the nodes is the head, which is why no node is dereferenced as a module.
+ */
+static bool rival_is_in_module_list(void)
+{
+	enum module_state state;
+	char name[sizeof(RIVAL)];
+	struct module *module;
+
+	guard(preempt)();
+	list_for_each_entry_rcu(module, &THIS_MODULE->list, list, true)
+		if (!copy_from_kernel_nofault(name, module->name, sizeof(name)) &&
+		    !memcmp(name, RIVAL, sizeof(name)) &&
+		    !copy_from_kernel_nofault(&state, &module->state, sizeof(state)) &&
+		    state != MODULE_STATE_UNFORMED)
+			return true;
+	return false;
+}
+
+/* If mlx4_ib is built in, only /sys/module has it. */
 static bool rival_is_loaded(void)
 {
 	struct kobject *rival = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, RIVAL);
 
 	kobject_put(rival);
-	return rival;
+	return rival || rival_is_in_module_list();
 }
 
+/* While a card is held, the notifier fails each load of mlx4_ib that has yet to pass it. */
 static bool claim(void)
 {
 	guard(mutex)(&claim_mutex);
-	if (rival_arriving || rival_is_loaded())
+	if (!cards_held && rival_is_loaded())
 		return false;
 
 	cards_held++;
@@ -142,16 +163,6 @@ static void *take_card(struct mlx4_dev *core)
 	if (IS_ERR(dev)) {
 		if (PTR_ERR(dev) != -ENODEV)
 			dev_err(card, KBUILD_MODNAME " failed to start: %pe\n", dev);
-		unclaim(true);
-		return NULL;
-	}
-
-	/*
-	 * Loaded at the same moment as this module, it can pass the notifiers before ours
-	 * is there, and reach sysfs just after the claim. It then waits for this to return.
-	 */
-	if (rival_is_loaded()) {
-		mlx4r_remove(dev);
 		unclaim(true);
 		return NULL;
 	}
@@ -188,7 +199,6 @@ static int module_changed(struct notifier_block *notifier, unsigned long state, 
 		pr_info("keeping " RIVAL " from loading: it would share a card\n");
 		return notifier_from_errno(-EBUSY);
 	}
-	rival_arriving = state == MODULE_STATE_COMING;
 	return NOTIFY_OK;
 }
 
