@@ -186,15 +186,17 @@ TEST(strict_multicast_under_two_lids_lasts_until_both_are_left)
 	CHECK_EQ(ibv_detach_mcast(a->qp, &group, GROUP_LID - 1), 0);
 }
 
-/* Where the card steers by rules, each needs a port. */
-TEST(strict_multicast_before_the_qp_has_a_port_works_or_is_refused)
+/* Under managed steering, mlx4_ib gives the card a rule for port 0. */
+TEST(strict_multicast_may_be_joined_before_the_qp_has_a_port)
 {
-	struct end *a = end_new(SHAPE(.type = IBV_QPT_UD));
+	struct end *a = end_new(SHAPE(.type = IBV_QPT_UD)), *sender = member_new();
 	union ibv_gid group = group_new();
-	int error = ibv_attach_mcast(a->qp, &group, GROUP_LID);
+	uint64_t id;
 
-	if (error)
-		CHECK_EQ(error, EINVAL);
-	else
-		detach(a, group);
+	attach(a, group);
+	raise_to(a, IBV_QPS_RTS);
+	id = post_receive(a, KIB, PAYLOAD);
+	send_to_group(sender, group);
+	expect_from_group(a, id, sender, group);
+	detach(a, group);
 }

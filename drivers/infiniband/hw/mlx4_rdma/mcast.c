@@ -30,15 +30,13 @@ static int leave_group(struct mlx4_dev *core, struct mlx4r_qp *qp, struct member
 static int join_group(struct mlx4_dev *core, struct mlx4r_qp *qp, struct membership *member)
 {
 	bool managed = core->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED;
-	bool both = managed && mlx4_is_bonded(core);
-	u32 port = both ? 1 : qp->settings.port, last = both ? MLX4_MAX_PORTS : port;
+	/* A steering rule belongs to a port. A bond has two, and a QP in RESET may get either. */
+	bool all_ports = managed && (mlx4_is_bonded(core) || !qp->settings.port);
+	u32 port = all_ports ? 1 : qp->settings.port;
+	u32 last = all_ports ? core->caps.num_ports : port;
 	int err = 0;
 
 	lockdep_assert_held(&qp->mutex);
-	/* A rule belongs to a port, and a new QP has none yet. */
-	if (managed && !port)
-		return -EINVAL;
-
 	for (; port <= last && !err; port++) {
 		err = mlx4_multicast_attach(core, &qp->core, member->gid.raw, port,
 					    qp->blocks_own_multicast, MLX4_PROT_IB_IPV6,
