@@ -63,6 +63,18 @@ connects_on_port_2() {
 	exchange_with 2
 }
 
+# Two RSS QPs in a row would take both ports, if they took turns as other QPs do.
+rss_qps_name_the_port_of_their_wqs() {
+	local schedule_queues
+
+	cxctl trace start
+	verbs-test "$DEVICE" wq_flushes_its_receives wq_makes_every_legal_move
+	cxctl trace stop
+	schedule_queues=$(cxctl trace dump |
+		sed -En '/"INIT2RTR_QP"/s/.*"inbox": ?"[0-9a-f]{128}(..).*/\1/p' | sort -u)
+	equal "$schedule_queues" 83
+}
+
 unbond() {
 	ip link delete bond0
 	lab-ethernet up
@@ -74,6 +86,9 @@ unbond() {
 check "in a bond the device is $BONDED_NAME, with one port" bond
 find_device
 check "a connection survives the loss of either link" over "$PATH_USED" survives
+if [[ $DRIVER == ours ]]; then
+	check "an RSS QP names the port of its WQs" rss_qps_name_the_port_of_their_wqs
+fi
 if full_suite; then
 	check "a connection can be made while link 1 is lost" over v1/ipv4 connects_on_port_2
 fi

@@ -79,10 +79,13 @@ static bool changes_link(const struct mlx4r_transition *step)
 	       (step->traits->type == IB_QPT_UD && step->next.state == IB_QPS_RTR);
 }
 
-/* A bond's datagram and raw QPs take its two ports in turn. */
-static u8 choose_card_port(struct mlx4r_dev *dev, u32 port)
+/*
+ * A bond's UD and raw packet QPs take its two ports in turn. An RSS QP sends nothing, and
+ * must name the same port as its WQs.
+ */
+static u8 choose_card_port(struct mlx4r_dev *dev, const struct mlx4r_qp *qp, u32 port)
 {
-	if (!mlx4_is_bonded(dev->core))
+	if (!mlx4_is_bonded(dev->core) || qp->eth.rss)
 		return port;
 	return (u32)atomic_inc_return(&dev->bond_turn) % MLX4_MAX_PORTS + 1;
 }
@@ -103,7 +106,7 @@ int mlx4r_link_prepare(struct mlx4r_qp *qp, const struct mlx4r_transition *step,
 	int err = 0;
 
 	if (step->mask & IB_QP_PORT)
-		next->card_port = choose_card_port(dev, port);
+		next->card_port = choose_card_port(dev, qp, port);
 
 	if (changes_link(step)) {
 		next->link = (struct mlx4r_link) {
