@@ -3,12 +3,13 @@
 #include "device.h"
 
 /* The order lets each set of files be one run of this list. */
-#define DEVICE_ONLY	2
+#define DEVICE_ONLY	3
 #define NEWER_FIRMWARE	2
 
 static const struct rdma_stat_desc names[] = {
 	{ "num_cqovf" },	/* CQs that overran */
-	{ "rq_num_udsdprd" },	/* datagrams that found no receive */
+	{ "rq_num_udsdprd" },	/* UD messages that found no receive WQE */
+	{ "rq_num_ucsdprd" },	/* UC packets likewise */
 
 	{ "rq_num_lle" }, { "sq_num_lle" },		/* local length errors */
 	{ "rq_num_lqpoe" }, { "sq_num_lqpoe" },		/* local operation errors */
@@ -32,6 +33,7 @@ static const struct rdma_stat_desc names[] = {
 static const u32 places[] = {
 	0x1a0,
 	0x118,
+	0x120,
 
 	0x00, 0x04,
 	0x08, 0x0c,
@@ -83,9 +85,15 @@ static int mlx4r_read_counters(struct ib_device *ibdev, struct rdma_hw_stats *st
 		err = mlx4_query_diag_counters(dev->core, MLX4_OP_MOD_QUERY_TRANSPORT_CI_ERRORS,
 					       places + (stats->descs - names), values, count,
 					       port);
-	if (!err && port)
-		err = mlx4r_traffic_read(dev, port, &stats->value[count]);
 	if (err)
+		return err;
+
+	/*
+	 * A failed QUERY_IF_STAT reaches only a reader of a traffic counter. It must not fail the
+	 * device's registration, for which @index is past the last counter.
+	 */
+	err = port ? mlx4r_traffic_read(dev, port, &stats->value[count]) : 0;
+	if (err && index >= count && index < stats->num_counters)
 		return err;
 
 	for (i = 0; i < count; i++)
