@@ -134,7 +134,8 @@ static void device_answers(void)
 
 /*
  * The RDMA core goes on without a GID, or without a client such as the connection manager,
- * whose SET_PORT has failed. The ports are not active after this.
+ * whose SET_PORT has failed. The driver goes on without a link or a port's counters.
+ * The ports are not active after this.
  */
 static void sweep_probe(enum fault fault)
 {
@@ -145,7 +146,7 @@ static void sweep_probe(enum fault fault)
 	file = open_for_writing(DRIVER_FILES "bind");
 	sweep(fault, TRIAL(.attempt = bind_driver, .undo = unbind_driver, .prove = device_answers,
 			   .prove_unchanged = device_is_absent, .own = " QUERY_IF_STAT ",
-			   .absorbed = " QUERY_HCA QUERY_QP SET_PORT "));
+			   .absorbed = " INIT_PORT QUERY_HCA QUERY_IF_STAT QUERY_QP SET_PORT "));
 	CHECK_EQ(bind_driver(), 0);
 	session_open();
 }

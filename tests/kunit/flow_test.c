@@ -63,6 +63,9 @@ static struct card *card_new(struct kunit *test, unsigned long flags)
 
 	KUNIT_ASSERT_NOT_NULL(test, card);
 	card->core.flags = flags;
+	card->core.caps.num_ports = 1;
+	card->core.caps.steering_mode = MLX4_STEERING_MODE_DEVICE_MANAGED;
+	card->core.caps.flags2 = MLX4_DEV_CAP_FLAG2_FS_EN;
 	card->core.caps.port_mask[1] = MLX4_PORT_TYPE_ETH;
 	card->core.caps.tunnel_offload_mode = MLX4_TUNNEL_OFFLOAD_MODE_VXLAN;
 	card->dev.core = &card->core;

@@ -86,7 +86,7 @@ static void a_programs_ring_sizes_are_checked(struct kunit *test)
 		{ 6, 5, 0, "log_send_stride" },
 		{ 6, 11, 0, "log_send_stride" },
 		{ 6, 6, 1024, "inline_receive" },
-		{ 6, 6, 48, "bits set in inline_receive" },
+		{ 6, 6, 48, "" },
 	};
 	const struct ib_qp_cap cap = { 1, 1, 1, 1 };
 	struct mlx4r_qp_shape shape;
@@ -220,6 +220,21 @@ static void a_program_cannot_size_the_kernel_ring_of_a_target_qp(struct kunit *t
 	KUNIT_EXPECT_LE(test, shape.bytes, 4096);
 }
 
+static void the_advice_on_mtts_doubles_the_table(struct kunit *test)
+{
+	/* 2^20 MTTs is the least, and a host of 64 GiB has 2^25 whatever the parameter is. */
+	static const struct { int log_mtts, advice; } rows[] = {
+		{ 20, 1 }, { 23, 4 }, { 25, 6 }, { 26, 7 }, { 27, 0 }, { 31, 0 },
+	};
+	struct mlx4_caps *caps = poisoned(test, sizeof(*caps));
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(rows); i++) {
+		caps->num_mtts = BIT(rows[i].log_mtts);
+		KUNIT_EXPECT_EQ(test, mlx4r_log_mtts_per_seg_to_double(caps), rows[i].advice);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(limits_are_those_of_a_real_card),
 	KUNIT_CASE(kernel_send_rings_have_the_sizes_of_mlx4_ib),
@@ -230,6 +245,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(an_srq_keeps_one_wqe_free),
 	KUNIT_CASE(a_cq_keeps_one_slot_free),
 	KUNIT_CASE(a_program_cannot_size_the_kernel_ring_of_a_target_qp),
+	KUNIT_CASE(the_advice_on_mtts_doubles_the_table),
 	{}
 };
 

@@ -19,7 +19,7 @@ static struct mlx4r_gid ipv4(u8 host, u16 vlan, bool over_udp)
 
 static bool add(struct mlx4r_gid_table *table, u32 index, struct mlx4r_gid gid)
 {
-	return mlx4r_gid_table_add(table, index, &gid);
+	return mlx4r_gid_table_add(table, MLX4_MAX_PORT_GIDS, index, &gid);
 }
 
 static const u8 *encode(struct kunit *test, const struct mlx4r_gid_table *table, bool with_types)
@@ -70,6 +70,16 @@ static void a_connection_keeps_its_slot_for_the_gids_return(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, table->slot_of[2], 2);
 }
 
+static void a_gid_whose_slot_is_taken_stays_within_a_small_table(struct kunit *test)
+{
+	struct mlx4r_gid_table *table = empty_table(test);
+	const struct mlx4r_gid gid = ipv4(2, 0, false);
+
+	atomic_inc(&table->connections[2]);
+	KUNIT_EXPECT_TRUE(test, mlx4r_gid_table_add(table, 16, 2, &gid));
+	KUNIT_EXPECT_EQ(test, table->slot_of[2], 15);
+}
+
 static void the_pro_is_told_each_gids_version(struct kunit *test)
 {
 	struct mlx4r_gid_table *table = empty_table(test);
@@ -114,6 +124,7 @@ static void each_entry_keeps_its_gid_whatever_comes_and_goes(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(only_an_exact_repeat_shares_a_slot),
 	KUNIT_CASE(a_connection_keeps_its_slot_for_the_gids_return),
+	KUNIT_CASE(a_gid_whose_slot_is_taken_stays_within_a_small_table),
 	KUNIT_CASE(the_pro_is_told_each_gids_version),
 	KUNIT_CASE(each_entry_keeps_its_gid_whatever_comes_and_goes),
 	{}

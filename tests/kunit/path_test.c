@@ -11,13 +11,6 @@ static const struct mlx4_av *vector_of(struct kunit *test, const struct rdma_ah_
 	return av;
 }
 
-static const char *refused(const struct rdma_ah_attr *address)
-{
-	struct mlx4r_refusal why = {};
-
-	return mlx4r_address_fits(&cx3, address, 1, &why) ? "" : why.field;
-}
-
 static void a_global_vector_has_each_field_in_its_place(struct kunit *test)
 {
 	EXPECT_WORDS(test, vector_of(test, &far_address), 32,
@@ -31,7 +24,6 @@ static void a_local_vector_ignores_the_global_route(struct kunit *test)
 
 	address.ah_flags = 0;
 	address.grh.flow_label = U32_MAX;
-	KUNIT_EXPECT_STREQ(test, refused(&address), "");
 	EXPECT_WORDS(test, vector_of(test, &address), 32,
 		     0x02007abc, 0x00031234, 0x00000800, 0x50000000);
 }
@@ -47,7 +39,7 @@ static void a_vector_reads_back(struct kunit *test)
 static void a_missing_rate_becomes_the_next_lower_code(struct kunit *test)
 {
 	static const struct { u8 rate, code; } rows[] = {
-		{ 0, 0 }, { 2, 7 }, { 6, 11 }, { 7, 11 }, { 24, 11 }, { 255, 11 },
+		{ 0, 0 }, { 2, 7 }, { 6, 11 }, { 7, 11 }, { 24, 11 }, { 250, 11 }, { 251, 0 },
 	};
 	struct rdma_ah_attr address = far_address;
 	size_t i;
@@ -58,25 +50,19 @@ static void a_missing_rate_becomes_the_next_lower_code(struct kunit *test)
 	}
 }
 
-static void a_value_wider_than_its_field_is_refused(struct kunit *test)
+static void a_value_wider_than_its_field_keeps_its_low_bits(struct kunit *test)
 {
-	struct rdma_ah_attr address = {
-		.type = RDMA_AH_ATTR_TYPE_IB,
-		.ah_flags = IB_AH_GRH,
-		.sl = 15,
-		.ib.src_path_bits = 127,
-		.grh = { .flow_label = 0xfffff, .sgid_index = 127 },
-	};
+	struct rdma_ah_attr address = far_address;
 
-	KUNIT_EXPECT_STREQ(test, refused(&address), "");
-	address.grh.sgid_index++;
-	KUNIT_EXPECT_STREQ(test, refused(&address), "sgid_index");
-	address.grh.flow_label++;
-	KUNIT_EXPECT_STREQ(test, refused(&address), "flow_label");
-	address.ib.src_path_bits++;
-	KUNIT_EXPECT_STREQ(test, refused(&address), "src_path_bits");
-	address.sl++;
-	KUNIT_EXPECT_STREQ(test, refused(&address), "sl");
+	address.sl |= 0xf0;
+	address.grh.flow_label |= 0xfff00000;
+	KUNIT_EXPECT_MEMEQ(test, vector_of(test, &address), vector_of(test, &far_address),
+			   sizeof(struct mlx4_av));
+
+	/* The bit above the path bits would ask for a GRH. */
+	address.ah_flags = 0;
+	address.ib.src_path_bits |= 0x80;
+	KUNIT_EXPECT_EQ(test, vector_of(test, &address)->g_slid, 3);
 }
 
 static void a_wide_flow_label_on_roce_stays_out_of_the_traffic_class(struct kunit *test)
@@ -89,7 +75,6 @@ static void a_wide_flow_label_on_roce_stays_out_of_the_traffic_class(struct kuni
 	};
 	struct mlx4_qp_path path = {};
 
-	KUNIT_EXPECT_STREQ(test, refused(&address), "");
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(vector_of(test, &address)->sl_tclass_flowlabel),
 			0x06012345);
 	mlx4r_path_encode(&cx3, &address, 1, &path);
@@ -101,7 +86,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_local_vector_ignores_the_global_route),
 	KUNIT_CASE(a_vector_reads_back),
 	KUNIT_CASE(a_missing_rate_becomes_the_next_lower_code),
-	KUNIT_CASE(a_value_wider_than_its_field_is_refused),
+	KUNIT_CASE(a_value_wider_than_its_field_keeps_its_low_bits),
 	KUNIT_CASE(a_wide_flow_label_on_roce_stays_out_of_the_traffic_class),
 	{}
 };

@@ -104,16 +104,17 @@ static void add_qp(struct bench *b, struct mlx4r_qp *qp, u32 number, u32 start)
 	mutex_init(&qp->mutex);
 	mlx4r_flush_init(qp);
 	mlx4r_send_ring_clear(qp);
-	KUNIT_ASSERT_EQ(b->test, xa_insert(&b->dev.polled_qps, number, qp, GFP_KERNEL), 0);
+	KUNIT_ASSERT_EQ(b->test, mlx4r_poll_add_qp(&b->dev, qp), 0);
 }
 
 static void forget_qps(void *bench)
 {
 	struct bench *b = bench;
 
-	mlx4r_flush_stop(&b->qps[0]);
-	mlx4r_flush_stop(&b->qps[1]);
-	xa_destroy(&b->dev.polled_qps);
+	for (size_t i = 0; i < ARRAY_SIZE(b->qps); i++) {
+		mlx4r_poll_remove_qp(&b->dev, &b->qps[i]);
+		mlx4r_flush_stop(&b->qps[i]);
+	}
 }
 
 /* A CQ of 8 slots and two QPs. All their counts begin at @start. */
@@ -126,7 +127,7 @@ static struct bench *bench_of(struct kunit *test, u32 slot_bytes, u32 start)
 	b->dev.doorbells = (void __force __iomem *)b->doorbells;
 	b->dev.qp_events = system_unbound_wq;
 	spin_lock_init(&b->dev.flush_lock);
-	xa_init(&b->dev.polled_qps);
+	xa_init_flags(&b->dev.polled_qps, XA_FLAGS_LOCK_IRQ);
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, forget_qps, b), 0);
 
 	b->produced = start;
@@ -279,6 +280,28 @@ static void an_entry_for_nothing_that_was_posted_is_survived(struct kunit *test)
 	card_writes(b, QP_A, SENT, 0);
 	expect_polled(b, 7, 7);
 	KUNIT_EXPECT_EQ(test, fill_srq(b), 0);
+}
+
+/* Another CQ's QP may be freed at any time, and its memory then holds anything. */
+static void an_entry_for_another_cqs_qp_never_reads_that_qp(struct kunit *test)
+{
+	struct bench *b = bench_of(test, 64, 0);
+	struct mlx4r_qp *freed = &b->qps[1];
+	struct ib_cq other_cq;
+
+	mlx4r_poll_remove_qp(&b->dev, freed);
+	freed->ibqp.send_cq = &other_cq;
+	freed->ibqp.recv_cq = &other_cq;
+	KUNIT_ASSERT_EQ(test, mlx4r_poll_add_qp(&b->dev, freed), 0);
+	freed->ibqp.send_cq = &b->cq.ibcq;
+	freed->ibqp.recv_cq = &b->cq.ibcq;
+	freed->send.head = 1;
+
+	KUNIT_ASSERT_EQ(test, post_send(b, 7, 1), 0);
+	card_writes(b, QP_B, SENT, 0);
+	card_writes(b, QP_A, SENT, 0);
+	expect_polled(b, 7, 7);
+	KUNIT_EXPECT_EQ(test, freed->send.tail, 0);
 }
 
 static void a_purge_keeps_the_other_entries_in_order(struct kunit *test)
@@ -452,6 +475,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_send_completes_the_unsignalled_ones_before_it),
 	KUNIT_CASE(all_that_the_card_may_prefetch_is_stamped_and_not_its_own),
 	KUNIT_CASE(an_entry_for_nothing_that_was_posted_is_survived),
+	KUNIT_CASE(an_entry_for_another_cqs_qp_never_reads_that_qp),
 	KUNIT_CASE(a_purge_keeps_the_other_entries_in_order),
 	KUNIT_CASE(a_purge_gives_receives_back_to_the_srq),
 	KUNIT_CASE(a_resize_loses_nothing_wherever_the_ring_stands),

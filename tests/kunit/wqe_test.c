@@ -143,9 +143,10 @@ static void a_datagram_carries_its_vector_and_its_lso_header(struct kunit *test)
 	EXPECT_WORDS(test, build(test, IB_QPT_UD, &wr.wr, NULL, 144), 8, 0x0e, 9);
 	wr.hlen = 61;
 	EXPECT_WORDS(test, build(test, IB_QPT_UD, &wr.wr, NULL, 160), 8, 0x4e, 10);
-	wr.mss = 0x4000;
-	KUNIT_EXPECT_EQ(test, check(IB_QPT_UD, &wr.wr), -EINVAL);
-	wr.mss = 1;
+	wr.mss = 0xc001;
+	wr.remote_qpn = 0xffabcdef;
+	EXPECT_WORDS(test, build(test, IB_QPT_UD, &wr.wr, NULL, 160) + 48, 20,
+		     0xabcdef, 0xb1b, 0, 0, 0x0001003d);
 	wr.hlen = -1;
 	KUNIT_EXPECT_EQ(test, check(IB_QPT_UD, &wr.wr), -EINVAL);
 }
@@ -190,8 +191,6 @@ static void what_a_qp_cannot_do_is_refused(struct kunit *test)
 	}
 	wr = (struct ib_send_wr) { .opcode = IB_WR_SEND, .num_sge = 4 };
 	KUNIT_EXPECT_EQ(test, mlx4r_send_check(&narrow, &wr, NULL), -EINVAL);
-	wr.send_flags = IB_SEND_INLINE;
-	KUNIT_EXPECT_EQ(test, check(IB_QPT_RC, &wr), -EINVAL);
 }
 
 static void a_short_scatter_list_is_terminated_and_a_full_one_is_not(struct kunit *test)

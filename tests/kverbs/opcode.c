@@ -262,15 +262,31 @@ static void strict_foreign_opcode_is_refused(int type)
 	}
 }
 
-static void strict_inline_is_refused(int type)
+/* The data is gathered through its lkey, like any other. */
+static void inline_flag_is_ignored(int type)
 {
 	struct link *link = link_new(type);
-	struct request bad;
+	struct request request;
 
 	CHECK_EQ(link->sender_cap.max_inline_data, 0);
-	request_init(&bad, link, IB_WR_SEND, SOURCE, 1);
-	bad.wr.send_flags |= IB_SEND_INLINE;
-	check_refused(link, &bad);
+	request_init(&request, link, IB_WR_SEND, SOURCE, MESSAGE);
+	request.wr.send_flags |= IB_SEND_INLINE;
+	deliver(link, &request, MESSAGE);
+}
+
+/* A WQE for 32 SGEs has room for 59, though the QP reports 32. */
+static void sges_past_the_capacity_are_sent_if_the_wqe_holds_them(int count)
+{
+	struct qp_options options = { .type = IB_QPT_RC, .sges = 32 };
+	struct link *link = link_between(&options, &options);
+	struct request request;
+
+	request_init(&request, link, IB_WR_SEND, SOURCE, 1);
+	request.wr.num_sge = count;
+	request.wr.sg_list = test_alloc(count * sizeof(struct ib_sge));
+	for (int i = 0; i < count; i++)
+		request.wr.sg_list[i] = sge_at(SOURCE + i, 1);
+	deliver(link, &request, count);
 }
 
 /* To the card, a length of zero means 2 GiB. */
@@ -316,8 +332,9 @@ const struct test_case opcode_tests[] = {
 	VARIANT(strict_foreign_opcode_is_refused, "rc", IB_QPT_RC),
 	VARIANT(strict_foreign_opcode_is_refused, "uc", IB_QPT_UC),
 	VARIANT(strict_foreign_opcode_is_refused, "ud", IB_QPT_UD),
-	VARIANT(strict_inline_is_refused, "rc", IB_QPT_RC),
-	VARIANT(strict_inline_is_refused, "ud", IB_QPT_UD),
+	VARIANT(inline_flag_is_ignored, "rc", IB_QPT_RC),
+	VARIANT(inline_flag_is_ignored, "ud", IB_QPT_UD),
+	VARIANT(sges_past_the_capacity_are_sent_if_the_wqe_holds_them, "59", 59),
 	VARIANT(strict_empty_sge_sends_nothing, "rc", IB_QPT_RC),
 	VARIANT(strict_empty_sge_sends_nothing, "ud", IB_QPT_UD),
 	{}

@@ -61,7 +61,8 @@ static void capability_is_set_and_cleared(int port)
 	skip_unless(rdma_is_port_valid(fixture.device, port), "the device has no such port");
 	before = query_port(port).port_cap_flags;
 	CHECK(!(before & IB_PORT_DEVICE_MGMT_SUP));
-	CHECK_OK(ib_modify_port(fixture.device, port, 0, &set));
+	/* The card has no InitType, and the flag is ignored. */
+	CHECK_OK(ib_modify_port(fixture.device, port, IB_PORT_INIT_TYPE, &set));
 	during = query_port(port).port_cap_flags;
 	CHECK_OK(ib_modify_port(fixture.device, port, 0, &clear));
 	CHECK_EQ(during, before | IB_PORT_DEVICE_MGMT_SUP);

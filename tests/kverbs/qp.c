@@ -195,6 +195,32 @@ static void strict_query_returns_the_capacities_of_creation(int unused)
 	CHECK_EQ(attr.cap.max_send_sge, link->sender_cap.max_send_sge);
 }
 
+static int destroy_unused_qp(void *qp)
+{
+	return ib_destroy_qp(qp);
+}
+
+static void qp_of_a_type_for_programs_can_be_created(int type)
+{
+	struct ib_qp_init_attr init = {
+		.qp_type = type,
+		.send_cq = cq_new(DEPTH, 0),
+		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
+	};
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = PORT };
+	int mask = IB_QP_STATE | IB_QP_PORT;
+	struct ib_qp *qp;
+
+	if (type == IB_QPT_RAW_PACKET)
+		init.recv_cq = init.send_cq;
+	else
+		mask |= IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS;
+	qp = defer(destroy_unused_qp, CHECK_PTR(ib_create_qp(fixture.pd, &init)));
+	CHECK(init.cap.max_send_wr >= DEPTH);
+	CHECK_EQ(ib_modify_qp(qp, &attr, mask),
+		 type == IB_QPT_RAW_PACKET && !fixture.ethernet ? -EINVAL : 0);
+}
+
 const struct test_case qp_tests[] = {
 	VARIANT(reset_qp_starts_afresh, "rc", IB_QPT_RC),
 	VARIANT(reset_qp_starts_afresh, "ud", IB_QPT_UD),
@@ -208,6 +234,8 @@ const struct test_case qp_tests[] = {
 	VARIANT(drained_qp_takes_a_new_path, "uc", IB_QPT_UC),
 	TEST(query_returns_a_connection),
 	TEST(query_returns_the_flags_of_creation),
+	VARIANT(qp_of_a_type_for_programs_can_be_created, "raw_packet", IB_QPT_RAW_PACKET),
+	VARIANT(qp_of_a_type_for_programs_can_be_created, "xrc_initiator", IB_QPT_XRC_INI),
 	TEST(strict_query_returns_the_capacities_of_creation),
 	{}
 };

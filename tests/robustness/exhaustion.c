@@ -83,8 +83,34 @@ static int take_a_context(void)
 	return raw_get_context(&raw);
 }
 
+/* Someone may just have used up the log's burst, so @take is repeated until the line comes. */
+static void expect_log_line(int (*take)(void), const char *cause, const char *remedy)
+{
+	uint64_t deadline = wait_begin();
+
+	log_count("", "");
+	do {
+		wait_more(deadline, cause);
+		CHECK_EQ(take(), ENOMEM);
+	} while (!log_count(cause, remedy));
+}
+
+static int take_and_close_a_context(void)
+{
+	struct ibv_context *context = ibv_open_device(dev.device);
+
+	return context ? ibv_close_device(context) : ENOMEM;
+}
+
+static void check_the_refusal_for_want_of_uars(void)
+{
+	expect_log_line(take_and_close_a_context, "out of UARs", "close some");
+}
+
 TEST(exhausting_doorbell_pages_harms_nobody)
 {
+	log_open();
+	when_exhausted = check_the_refusal_for_want_of_uars;
 	exhaust(take_a_context, 0);
 }
 
@@ -107,12 +133,16 @@ static int register_pages(size_t pages)
 				(uintptr_t)start + dev.page_size, ALL_RIGHTS) ? 0 : errno;
 }
 
+static struct ibv_mr *one_page;
+
 /* MTTs come in powers of two, so one page past the half takes the whole. */
 static int take_mtts(void)
 {
 	static int halvings;
 	int error;
 
+	if (!one_page)
+		one_page = keep(MR, ibv_reg_mr(dev.pd, pages_new(KIB), KIB, ALL_RIGHTS));
 	for (;; halvings++) {
 		size_t half = HUGE_PAGE / dev.page_size / 2 >> halvings;
 
@@ -122,19 +152,29 @@ static int take_mtts(void)
 	}
 }
 
+static int take_one_mtt(void)
+{
+	return register_pages(1);
+}
+
+static int take_a_small_cq(void)
+{
+	return ibv_create_cq(dev.context, 1, NULL, NULL, 0) ? 0 : errno;
+}
+
 static void check_the_refusal_for_want_of_mtts(void)
 {
-	uint64_t deadline = wait_begin();
+	/* The table has 2^20 MTTs, in a guest of 2 GiB. */
+	const char *remedy = "log_mtts_per_seg=1 ";
 	long pinned = own_pinned_kib();
 
-	CHECK_EQ(register_pages(1), ENOMEM);
-	CHECK(!ibv_create_cq(dev.context, 1, NULL, NULL, 0));
-	CHECK_EQ(errno, ENOMEM);
+	expect_log_line(take_one_mtt, "out of MTTs", remedy);
+	expect_log_line(take_a_small_cq, "out of MTTs", remedy);
 	CHECK_EQ(own_pinned_kib(), pinned);
-	while (!log_count("MTTs", "log_mtts_per_seg")) {
-		wait_more(deadline, "a line that names the limit");
-		CHECK_EQ(register_pages(1), ENOMEM);
-	}
+
+	step("re-registration in the MR's own MTT");
+	CHECK_EQ(ibv_rereg_mr(one_page, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, pages_new(KIB),
+			      KIB, 0), 0);
 }
 
 TEST(exhausting_mtts_harms_nobody_and_is_logged)
@@ -194,7 +234,14 @@ static int take_a_region(void)
 	return ibv_reg_mr(dev.pd, &byte, 1, IBV_ACCESS_LOCAL_WRITE) ? 0 : errno;
 }
 
+static void check_the_refusal_for_want_of_mpts(void)
+{
+	expect_log_line(take_a_region, "out of MPTs", "fewer");
+}
+
 LONG_TEST(exhausting_regions_harms_nobody)
 {
+	log_open();
+	when_exhausted = check_the_refusal_for_want_of_mpts;
 	exhaust(take_a_region, dev.attr.max_mr);
 }

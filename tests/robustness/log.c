@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a stranger can make the driver log. */
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include "lib/pages.h"
@@ -88,4 +89,60 @@ TEST(log_is_silent_about_bad_requests)
 {
 	log_open();
 	as_stranger(make_bad_requests);
+}
+
+static void set_debug_lines(const char *setting)
+{
+	int fd = open("/proc/dynamic_debug/control", O_WRONLY);
+
+	CHECK_EQ(write(fd, setting, strlen(setting)), strlen(setting));
+	close(fd);
+}
+
+TEST(log_names_each_truncated_attribute_when_debugging)
+{
+	struct end *a = pair_new(SHAPE());
+
+	a->attr.retry_cnt = 10;
+	a->attr.rnr_retry = 13;
+	log_open();
+	connect_pair(a);
+	CHECK_EQ(log_count("truncated", ""), 0);
+
+	set_debug_lines("module mlx4_rdma +p");
+	reconnect(a);
+	CHECK_EQ(log_count("retry_cnt is 10", "truncated to 2"), 1);
+	reconnect(a);
+	CHECK_EQ(log_count("rnr_retry is 13", "truncated to 5"), 1);
+	set_debug_lines("module mlx4_rdma -p");
+}
+
+/* The netdev's MTU is 1500. */
+ETH_TEST(log_names_a_path_mtu_that_the_port_cannot_carry)
+{
+	struct end *a = pair_new(SHAPE());
+	uint64_t deadline = wait_begin();
+
+	a->attr.path_mtu = IBV_MTU_1024;
+	log_open();
+	connect_pair(a);
+	CHECK_EQ(log_count("path MTU", ""), 0);
+
+	a->attr.path_mtu = IBV_MTU_4096;
+	do {
+		wait_more(deadline, "a line that names the MTU");
+		reconnect(a);
+	} while (!log_count("path MTU 4096 exceeds", "active MTU of 1024"));
+}
+
+TEST(log_names_why_the_card_takes_no_flow_rule)
+{
+	struct ibv_flow_attr rule = { .size = sizeof(rule), .port = dev.port };
+	const char *cause = on_ethernet() ? "log_num_mgm_entry_size=-1" : "an Ethernet port";
+	struct end *a = end_new(SHAPE(.type = IBV_QPT_UD));
+
+	log_open();
+	CHECK(!ibv_create_flow(a->qp, &rule));
+	CHECK_EQ(errno, EOPNOTSUPP);
+	CHECK_EQ(log_count("flow rules need", cause), 1);
 }

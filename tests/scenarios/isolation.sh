@@ -14,6 +14,7 @@ check "the card took the stranger's doorbell for a foreign one" cxctl expected f
 survives isolation_puts_nothing_stale_into_a_new_ring
 survives isolation_puts_nothing_stale_into_the_query_of_a_new_qp
 survives log_is_silent_about_bad_requests
+survives log_names_each_truncated_attribute_when_debugging
 survives log_names_the_locked_memory_limit_but_not_often
 if full_suite; then
 	survives log_names_a_locked_memory_limit_of_zero

@@ -133,9 +133,10 @@ TEST(input_with_an_unknown_mask_bit_is_refused_but_a_tail_of_zeros_is_not)
 	CHECK(query_extended(raw, 0, 1, 0));
 }
 
-TEST(strict_input_with_a_tail_that_is_not_zero_is_refused)
+/* Newer kernels' mlx4_ib refuses the tails of these two tests. */
+TEST(strict_input_for_a_query_may_have_any_tail)
 {
-	CHECK(query_extended(raw_new(), 0, 0, 1));
+	CHECK_EQ(query_extended(raw_new(), 0, 0, 1), 0);
 }
 
 static int create_cq_with_tail(struct raw *raw, uint64_t tail)
@@ -150,12 +151,21 @@ static int create_cq_with_tail(struct raw *raw, uint64_t tail)
 			   (struct raw_part){ &reply, sizeof(reply), &number, sizeof(number) });
 }
 
-TEST(strict_input_for_a_queue_may_have_only_zeros_in_its_tail)
+TEST(strict_input_for_a_queue_may_have_any_tail)
+{
+	CHECK_EQ(create_cq_with_tail(raw_new(), 1), 0);
+}
+
+/* The card would write at the start of the page, over what the program keeps there. */
+TEST(strict_input_with_a_ring_that_does_not_start_a_page_is_refused)
 {
 	struct raw *raw = raw_new();
 
-	CHECK_EQ(create_cq_with_tail(raw, 1), EOPNOTSUPP);
-	CHECK_EQ(create_cq_with_tail(raw, 0), 0);
+	raw->ring += KIB;
+	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
+		step("%s", queues[i].name);
+		CHECK_EQ(queues[i].create(raw), EINVAL);
+	}
 }
 
 TEST(input_with_an_unknown_mtu_or_port_is_refused)
@@ -170,51 +180,4 @@ TEST(input_with_an_unknown_mtu_or_port_is_refused)
 	CHECK_EQ(try_move(a, IBV_QPS_RTR, 0), EINVAL);
 	a->attr.path_mtu = IBV_MTU_4096 + 1;
 	CHECK_EQ(try_move(a, IBV_QPS_RTR, 0), EINVAL);
-}
-
-/* The move must be refused with @wide, and then work with the end's own attributes. */
-static void refuse(struct end *a, enum ibv_qp_state to, struct ibv_qp_attr *wide, const char *what)
-{
-	int mask = required_mask(a, to - 1, to) | IBV_QP_ALT_PATH;
-
-	step("%s", what);
-	wide->qp_state = to;
-	CHECK_EQ(ibv_modify_qp(a->qp, wide, mask), EINVAL);
-	CHECK_EQ(query(a).qp_state, to - 1);
-	*wide = a->attr;
-}
-
-IB_TEST(strict_input_with_an_attribute_wider_than_its_field_is_refused)
-{
-	struct end *a = pair_new(SHAPE());
-	struct ibv_qp_attr wide;
-
-	add_grh(&a->attr.ah_attr, port_gid(dev.port));
-	a->attr.alt_ah_attr = a->attr.ah_attr;
-	a->attr.alt_port_num = dev.port;
-	wide = a->attr;
-	move_to(a, IBV_QPS_INIT);
-	wide.dest_qp_num = 1 << 24;
-	refuse(a, IBV_QPS_RTR, &wide, "QP number");
-	wide.min_rnr_timer = 32;
-	refuse(a, IBV_QPS_RTR, &wide, "RNR timer");
-	wide.ah_attr.sl = 16;
-	refuse(a, IBV_QPS_RTR, &wide, "service level");
-	wide.ah_attr.src_path_bits = 128;
-	refuse(a, IBV_QPS_RTR, &wide, "path bits");
-	wide.ah_attr.grh.flow_label = 1 << 20;
-	refuse(a, IBV_QPS_RTR, &wide, "flow label");
-	wide.alt_ah_attr.sl = 16;
-	refuse(a, IBV_QPS_RTR, &wide, "alternate service level");
-	wide.alt_timeout = 32;
-	refuse(a, IBV_QPS_RTR, &wide, "alternate timeout");
-	move_with(a, IBV_QPS_RTR, IBV_QP_ALT_PATH);
-
-	wide.timeout = 32;
-	refuse(a, IBV_QPS_RTS, &wide, "timeout");
-	wide.retry_cnt = 8;
-	refuse(a, IBV_QPS_RTS, &wide, "retry count");
-	wide.rnr_retry = 8;
-	refuse(a, IBV_QPS_RTS, &wide, "RNR retry count");
-	move_with(a, IBV_QPS_RTS, IBV_QP_ALT_PATH);
 }

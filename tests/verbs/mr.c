@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory regions: addresses, page sizes, re-registration and the locked-memory limit. */
+#include <fcntl.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -79,6 +81,67 @@ TEST(mr_of_read_only_memory_can_be_sent_but_not_written)
 	expect_copy(a->peer->buffer, buffer, 0, KIB);
 }
 
+TEST(mr_of_a_shared_file_mapping_may_be_read_only)
+{
+	int fd = open("/proc/self/exe", O_RDONLY);
+	void *file = mmap(NULL, dev.page_size, PROT_READ, MAP_SHARED, fd, 0);
+	struct end *a = pair_connected(SHAPE());
+	struct ibv_send_wr *wr = request(a, IBV_WR_RDMA_READ, 0, KIB);
+
+	CHECK(file != MAP_FAILED);
+	wr->wr.rdma.remote_addr = (uintptr_t)file;
+	wr->wr.rdma.rkey = ((struct ibv_mr *)keep(MR, ibv_reg_mr(dev.pd, file, KIB,
+								 IBV_ACCESS_REMOTE_READ)))->rkey;
+	post_and_wait(a, wr);
+	expect_bytes(a->buffer, 0, file, KIB);
+}
+
+TEST(mr_of_no_bytes_is_taken_and_gives_access_to_none)
+{
+	struct end *a = pair_connected(SHAPE());
+	struct buffer *buffer = a->peer->buffer;
+
+	destroy(buffer->mr);
+	buffer->mr = keep(MR, ibv_reg_mr(dev.pd, buffer->data + 5, 0, ALL_RIGHTS));
+	post_and_fail(a, request(a, IBV_WR_RDMA_WRITE, 5, 1), IBV_WC_REM_ACCESS_ERR);
+}
+
+static long own_huge_page_kib(void)
+{
+	FILE *usage = fopen("/proc/self/smaps_rollup", "r");
+	char line[256];
+	long kib = -1;
+
+	CHECK(usage);
+	while (kib < 0 && fgets(line, sizeof(line), usage))
+		if (!strncmp(line, "AnonHugePages:", strlen("AnonHugePages:")))
+			kib = atol(line + strlen("AnonHugePages:"));
+	fclose(usage);
+	return kib;
+}
+
+/* Returns the KiB of huge pages that untouched memory has once it is registered and filled. */
+static long huge_page_kib_after_registering(int access)
+{
+	uint8_t *pages = mmap(NULL, 2 * HUGE_PAGE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long before = own_huge_page_kib();
+
+	CHECK(pages != MAP_FAILED);
+	pages += -(uintptr_t)pages % HUGE_PAGE;
+	madvise(pages, HUGE_PAGE, MADV_HUGEPAGE);
+	keep(MR, ibv_reg_mr(dev.pd, pages, HUGE_PAGE, access));
+	memset(pages, 1, HUGE_PAGE);
+	return own_huge_page_kib() - before;
+}
+
+TEST(mr_that_is_read_only_leaves_untouched_memory_its_huge_pages)
+{
+	if (huge_page_kib_after_registering(ALL_RIGHTS) < (long)(HUGE_PAGE / KIB))
+		skip("the kernel gives no transparent huge pages");
+	CHECK_EQ(huge_page_kib_after_registering(0), HUGE_PAGE / KIB);
+}
+
 TEST(mr_with_bad_memory_or_rights_is_refused)
 {
 	uint8_t *pages = pages_new(2 * dev.page_size);
@@ -128,23 +191,29 @@ TEST(strict_mr_on_huge_pages_may_have_an_iova_of_another_alignment)
 	write_into_huge_pages(displacements, ARRAY_SIZE(displacements));
 }
 
-TEST(mr_past_the_locked_memory_limit_is_refused_and_pins_nothing)
+/* CAP_IPC_LOCK lifts the limit. A context serves only the credentials that opened it. */
+static void limit_locked_memory(size_t bytes)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { };
-	struct rlimit limit = { 16 * dev.page_size, 16 * dev.page_size };
-	void *pages = pages_new(2 * limit.rlim_max);
+	struct rlimit limit = { bytes, bytes };
 
-	/* CAP_IPC_LOCK lifts the limit. A context serves only the credentials that opened it. */
 	session_close();
 	CHECK_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
 	CHECK_EQ(syscall(SYS_capset, &header, none), 0);
 	session_open();
+}
 
-	CHECK(!ibv_reg_mr(dev.pd, pages, limit.rlim_max + 1, ALL_RIGHTS));
+TEST(mr_past_the_locked_memory_limit_is_refused_and_pins_nothing)
+{
+	const size_t limit = 16 * dev.page_size;
+	void *pages = pages_new(2 * limit);
+
+	limit_locked_memory(limit);
+	CHECK(!ibv_reg_mr(dev.pd, pages, limit + 1, ALL_RIGHTS));
 	CHECK_EQ(errno, ENOMEM);
 	CHECK_EQ(own_pinned_kib(), 0);
-	destroy(keep(MR, ibv_reg_mr(dev.pd, pages, limit.rlim_max, ALL_RIGHTS)));
+	destroy(keep(MR, ibv_reg_mr(dev.pd, pages, limit, ALL_RIGHTS)));
 	CHECK_EQ(own_pinned_kib(), 0);
 }
 
@@ -161,6 +230,45 @@ TEST(rereg_moves_a_region_to_other_memory)
 	rdma(a, IBV_WR_RDMA_WRITE, 0, new->len);
 	a->peer->buffer = old;
 	post_and_fail(a, request(a, IBV_WR_RDMA_WRITE, 0, 1), IBV_WC_REM_ACCESS_ERR);
+}
+
+/* The peer's buffer is an MR of 5 MiB, and 8 MiB may be locked. */
+static struct end *pair_near_the_locked_memory_limit(void)
+{
+	struct end *a;
+
+	limit_locked_memory(8 * MIB);
+	a = pair_connected(SHAPE());
+	a->peer->buffer = buffer_new(dev.pd, 5 * MIB, ALL_RIGHTS);
+	return a;
+}
+
+static int move_region(struct ibv_mr *mr, void *address, size_t len)
+{
+	return ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, address, len, 0);
+}
+
+TEST(rereg_needs_locked_memory_only_for_the_new_range)
+{
+	struct end *a = pair_near_the_locked_memory_limit();
+	struct buffer *new = buffer_at(pages_new(5 * MIB + 2 * KIB) + KIB, 5 * MIB);
+
+	new->mr = a->peer->buffer->mr;
+	CHECK_EQ(move_region(new->mr, new->data, new->len), 0);
+	a->peer->buffer = new;
+	write_at(a, new->len - PROBE_BYTES, PROBE_BYTES);
+}
+
+TEST(strict_rereg_that_fails_near_the_locked_memory_limit_keeps_the_region)
+{
+	struct end *a = pair_near_the_locked_memory_limit();
+	uint8_t *pages = mmap(NULL, 9 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			      -1, 0);
+
+	CHECK(move_region(a->peer->buffer->mr, pages, 9 * MIB));
+	CHECK_EQ(munmap(pages + 4 * MIB, MIB), 0);
+	CHECK(move_region(a->peer->buffer->mr, pages, 5 * MIB));
+	write_at(a, 5 * MIB - PROBE_BYTES, PROBE_BYTES);
 }
 
 TEST(rereg_gives_and_takes_rights)

@@ -168,17 +168,3 @@ ETH_TEST(roce_datagram_has_its_service_level_as_priority_only_in_a_vlan_tag)
 	a->attr.ah_attr.sl = PRIORITY;
 	CHECK_EQ(send_message(a, PAYLOAD).sl, vlan_of(&entry) == NO_VLAN ? 0 : PRIORITY);
 }
-
-ETH_TEST(strict_roce_attribute_wider_than_its_field_is_refused)
-{
-	struct end *a = pair_new(SHAPE());
-	struct ibv_ah_attr *path = &a->attr.ah_attr;
-
-	move_to(a, IBV_QPS_INIT);
-	/* The exception: UCX gives such a flow label. */
-	path->grh.flow_label = 0xffff3fff;
-	path->sl = 16;
-	CHECK_EQ(try_move(a, IBV_QPS_RTR, 0), EINVAL);
-	path->sl = 7;
-	move_to(a, IBV_QPS_RTR);
-}

@@ -60,6 +60,17 @@ ETH_TEST(wq_makes_every_legal_move_and_no_other_with_or_without_a_qp)
 	walk_states(spread->wqs[1]);
 }
 
+ETH_TEST(wq_takes_the_callers_word_for_its_current_state)
+{
+	struct ibv_wq_attr attr = {
+		.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_CURR_STATE,
+		.curr_wq_state = IBV_WQS_RESET,
+		.wq_state = IBV_WQS_RDY,
+	};
+
+	CHECK_EQ(ibv_modify_wq(spread_new(0)->wqs[0], &attr), 0);
+}
+
 ETH_TEST(wq_flushes_its_receives_in_error)
 {
 	struct spread *spread = spread_new(0);

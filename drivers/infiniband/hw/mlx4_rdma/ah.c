@@ -7,6 +7,7 @@
 #include "device.h"
 #include "hw.h"
 #include "path.h"
+#include "truncate.h"
 
 static noinline int address_on_ethernet(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
 					const struct rdma_ah_attr *address)
@@ -31,13 +32,10 @@ static int mlx4r_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibah->device);
 	const struct rdma_ah_attr *address = init->ah_attr;
-	const struct mlx4_caps *caps = &dev->core->caps;
-	struct mlx4r_refusal why;
 
-	if (!mlx4r_address_fits(caps, address, rdma_ah_get_port_num(address), &why))
-		return mlx4r_refuse(dev, "create_ah", &why);
-
-	mlx4r_av_encode(caps, address, mlx4r_pd_number(ibah->pd), &to_mlx4r_ah(ibah)->av);
+	mlx4r_log_truncated_av(dev, "ah_attr", address);
+	mlx4r_av_encode(&dev->core->caps, address, mlx4r_pd_number(ibah->pd),
+			&to_mlx4r_ah(ibah)->av);
 	if (address->type != RDMA_AH_ATTR_TYPE_ROCE)
 		return 0;
 	return address_on_ethernet(dev, to_mlx4r_ah(ibah), address);

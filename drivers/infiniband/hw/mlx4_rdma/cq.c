@@ -75,7 +75,7 @@ static int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *att
 			   struct mlx4r_cq_call *call)
 {
 	struct ib_udata *udata = mlx4r_cq_udata(call);
-	struct mlx4r_queue_plan plan = { .record_words = CQ_RECORD_WORDS };
+	struct mlx4r_queue_plan plan = { .record_words = CQ_RECORD_WORDS, .card_writes = true };
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 	struct mlx4r_refusal why;
@@ -159,7 +159,7 @@ static int move_to(struct mlx4r_dev *dev, struct mlx4r_cq *cq, struct mlx4r_buff
 
 static int mlx4r_resize_cq(struct ib_cq *ibcq, mlx4r_cqe_count entries, struct ib_udata *udata)
 {
-	struct mlx4r_queue_plan plan = { .user = mlx4r_caller(udata) };
+	struct mlx4r_queue_plan plan = { .user = mlx4r_caller(udata), .card_writes = true };
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 	struct mlx4r_resize_request request = {};

@@ -7,6 +7,17 @@
 
 struct mlx4r_qp;
 
+/*
+ * The RDMA core frees a QP with no grace period, and destroying one waits only for the
+ * pollers of its own CQs. So a poller learns from here whether it may touch the QP.
+ */
+struct mlx4r_polled_qp {
+	const struct ib_cq *send_cq;
+	const struct ib_cq *recv_cq;
+	struct mlx4r_qp *qp;
+	struct rcu_head rcu;
+};
+
 struct mlx4r_cq {
 	struct ib_cq ibcq;
 	struct mlx4_cq core;
@@ -40,8 +51,9 @@ void mlx4r_cq_swap_rings(struct mlx4r_cq *cq);
 void mlx4r_cq_follow_resize(struct mlx4r_cq *cq);
 /* Takes out the entries of a QP that the card has reset, and empties its rings. May sleep. */
 void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
-/* For a QP that has left dev->polled_qps. */
-void mlx4r_cq_forget(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
+/* Between these two calls, the pollers of the QP's CQs can find it. */
+int mlx4r_poll_add_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
+void mlx4r_poll_remove_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
 
 /* flush.c: completes requests from cq->flushing. Needs cq->lock. */
 int mlx4r_flush_poll(struct mlx4r_cq *cq, int room, struct ib_wc *wc);

@@ -32,7 +32,7 @@ static u8 revision(const struct mlx4r_dev *dev)
 	return be32_to_cpu(dev->node.revision);
 }
 
-bool mlx4r_offers_lso(const struct mlx4r_dev *dev)
+static bool offers_lso(const struct mlx4r_dev *dev)
 {
 	const struct mlx4_caps *caps = &dev->core->caps;
 
@@ -74,7 +74,7 @@ static u64 kernel_capabilities(const struct mlx4r_dev *dev)
 {
 	bool reserved_key = dev->core->caps.bmme_flags & MLX4_BMME_FLAG_RESERVED_LKEY;
 
-	return IBK_BLOCK_MULTICAST_LOOPBACK | (mlx4r_offers_lso(dev) ? IBK_UD_TSO : 0) |
+	return IBK_BLOCK_MULTICAST_LOOPBACK | (offers_lso(dev) ? IBK_UD_TSO : 0) |
 	       (reserved_key ? IBK_LOCAL_DMA_LKEY : 0);
 }
 
@@ -160,7 +160,7 @@ static int mlx4r_query_device(struct ib_device *ibdev, struct ib_device_attr *at
 
 	/* The request is a mask and a reserved word, and neither has a meaning yet. */
 	if (udata && udata->inlen &&
-	    (udata->inlen < sizeof(u64) || !ib_is_udata_cleared(udata, 0, udata->inlen)))
+	    (udata->inlen < sizeof(u64) || !ib_is_udata_cleared(udata, 0, sizeof(u64))))
 		return -EINVAL;
 
 	describe_device(dev, attr);

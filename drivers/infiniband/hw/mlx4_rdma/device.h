@@ -52,14 +52,6 @@ struct mlx4r_traffic {
 	u64 core_history[MLX4R_TRAFFIC_COUNTS];
 };
 
-/* See placeholder.c. */
-struct mlx4r_placeholder {
-	/* Guards the rest. */
-	struct mutex mutex;
-	struct mlx4_qp *holding;
-	struct mlx4_qp qps[2];
-};
-
 enum mlx4r_question {
 	MLX4R_ASK_STATE,
 	MLX4R_ASK_VENDOR_SPEED,
@@ -80,12 +72,15 @@ struct mlx4r_port {
 	unsigned long early_events;
 	struct mlx4r_traffic traffic;
 	struct mlx4r_memo memos[MLX4R_QUESTIONS];
+	/* 0 if unknown. On InfiniBand it is from the last query of the port. */
+	enum ib_mtu active_mtu;
+	/* What the RDMA core is told: IPoIB's, mlx4_en's, or a bond's active slave */
+	struct net_device __rcu *public_netdev;
 
 	/* On Ethernet. All but the GIDs change under the RTNL. */
 	struct mlx4r_gid_table gids;
 	struct net_device *netdev;
 	atomic64_t mac;
-	u32 mtu;
 	u8 speaks_for;		/* the port that carries the traffic; in a bond, either */
 	bool active;
 };
@@ -101,9 +96,10 @@ struct mlx4r_dev {
 	void __iomem *doorbells;
 	/* Keeps the halves of a CQ doorbell together where a write has 32 bits. */
 	spinlock_t doorbell_lock;
-	/* The QPs whose CQEs the kernel polls, by number */
+	/* QPN to struct mlx4r_polled_qp. On Linux 6.1 its lock nests in an IRQ-safe one. */
 	struct xarray polled_qps;
-	struct mlx4r_placeholder placeholder;
+	/* The destroyed QP whose ICM is still mapped, or 0 */
+	u32 icm_pin_qpn;
 	/* Keeps a doorbell record from going while an operator reads it. */
 	struct mutex records_mutex;
 
@@ -191,17 +187,21 @@ extern const struct ib_device_ops mlx4r_qp_ops, mlx4r_qp_state_ops, mlx4r_mcast_
 extern const struct ib_device_ops mlx4r_send_ops, mlx4r_recv_ops;
 extern const struct ib_device_ops mlx4r_counter_ops, mlx4r_qp_counter_ops, mlx4r_resource_ops;
 extern const struct ib_device_ops mlx4r_gid_ops, mlx4r_wq_ops, mlx4r_rss_ops, mlx4r_flow_ops;
+extern const struct ib_device_ops mlx4r_netdev_ops;
 
 /* device.c */
 int mlx4r_read_identity(struct mlx4r_dev *dev);
-bool mlx4r_offers_lso(const struct mlx4r_dev *dev);
 
 /* firmware.c */
 int mlx4r_command(struct mlx4r_dev *dev, u16 opcode, u32 subject, const void *input, size_t bytes);
 /* @wc and @grh say where the MAD came from, and may be NULL. */
 int mlx4r_pass_mad(struct mlx4r_dev *dev, u32 port, int flags, const struct ib_wc *wc,
 		   const struct ib_grh *grh, const struct ib_mad *request, struct ib_mad *reply);
-/* Asks the card's subnet management agent, and keeps the first @bytes of the attribute. */
+/*
+ * Asks the card's SMA, and keeps the first @bytes of the attribute. Stock software never
+ * looks at the MAD's status, so its value is unknown. An attribute that the firmware lacks
+ * reads as the zeros of the request.
+ */
 int mlx4r_get_attribute(struct mlx4r_dev *dev, u32 port, __be16 attribute, u32 modifier,
 			void *value, size_t bytes);
 /* Keeps the first @bytes of the reply to QUERY_PORT. */
@@ -225,7 +225,7 @@ int mlx4r_query_ethernet(struct mlx4r_dev *dev, u32 number, struct ib_port_attr 
 u8 mlx4r_gid_slot(struct mlx4r_dev *dev, const struct ib_gid_attr *attr);
 
 /* placeholder.c */
-void mlx4r_placeholder_release(struct mlx4r_dev *dev);
+void mlx4r_icm_unpin(struct mlx4r_dev *dev);
 
 /* counters.c */
 struct rdma_hw_stats *mlx4r_alloc_port_counters(struct ib_device *ibdev, u32 port);
@@ -259,8 +259,8 @@ void mlx4r_port_events(struct mlx4r_dev *dev, u32 port, unsigned long events);
 void mlx4r_flush_all(struct mlx4r_dev *dev);
 
 /* trap.c */
-int mlx4r_traps_start(struct mlx4r_dev *dev);
-void mlx4r_traps_stop(struct mlx4r_dev *dev);
+extern struct ib_client mlx4r_trap_client;
+bool mlx4r_has_trap_agents(struct mlx4r_dev *dev);
 void mlx4r_trap_forward(struct mlx4r_dev *dev, u32 port, const struct ib_mad *trap);
 
 #endif

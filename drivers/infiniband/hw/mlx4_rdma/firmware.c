@@ -130,8 +130,6 @@ int mlx4r_get_attribute(struct mlx4r_dev *dev, u32 port, __be16 attribute, u32 m
 	err = exchange_run(dev, &exchange, port, MAD_IFC_IGNORE_MKEY | MAD_IFC_IGNORE_BKEY);
 
 	smp = exchange.reply->buf;
-	if (!err && smp->status)
-		err = -EREMOTEIO;
 	if (!err)
 		memcpy(value, smp->data, bytes);
 	exchange_end(dev, &exchange);

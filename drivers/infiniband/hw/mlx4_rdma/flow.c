@@ -69,6 +69,24 @@ static int attach_entries(struct mlx4_dev *core, struct mlx4r_flow *flow,
 	return 0;
 }
 
+static int report_no_steering(struct mlx4r_dev *dev, u32 port)
+{
+	const struct mlx4_caps *caps = &dev->core->caps;
+	const char *need = "log_num_mgm_entry_size=-1 for mlx4_core";
+
+	if (!mlx4r_is_ethernet(caps, port))
+		need = "an Ethernet port";
+	else if (!(caps->flags2 & MLX4_DEV_CAP_FLAG2_FS_EN))
+		need = "managed steering, which this card's firmware lacks";
+	else if (mlx4r_has_port(caps, MLX4_PORT_TYPE_IB) &&
+		 !(caps->flags2 & MLX4_DEV_CAP_FLAG2_DMFS_IPOIB))
+		need = "log_num_mgm_entry_size=-1 for mlx4_core, and both ports on Ethernet";
+
+	ibdev_info_ratelimited(&dev->ibdev, "pid %d: flow rules need %s\n", task_tgid_nr(current),
+			       need);
+	return -EOPNOTSUPP;
+}
+
 static struct ib_flow *mlx4r_create_flow(struct ib_qp *ibqp, struct ib_flow_attr *attr,
 					 struct ib_udata *udata)
 {
@@ -79,6 +97,8 @@ static struct ib_flow *mlx4r_create_flow(struct ib_qp *ibqp, struct ib_flow_attr
 	struct mlx4r_flow *flow;
 	int err;
 
+	if (!mlx4r_can_steer(&dev->core->caps))
+		return ERR_PTR(report_no_steering(dev, attr->port));
 	if (!rule)
 		return ERR_PTR(-ENOMEM);
 	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))

@@ -107,16 +107,16 @@ static void abandon(struct mlx4r_ring *ring)
 
 void mlx4r_flush_all(struct mlx4r_dev *dev)
 {
-	struct mlx4r_qp *qp;
-	unsigned long number;
+	struct mlx4r_polled_qp *entry;
+	unsigned long qpn, irqs;
 
-	xa_lock(&dev->polled_qps);
-	xa_for_each(&dev->polled_qps, number, qp) {
-		abandon(&qp->send);
-		abandon(&qp->recv);
-		mlx4r_flush_later(qp);
+	xa_lock_irqsave(&dev->polled_qps, irqs);
+	xa_for_each(&dev->polled_qps, qpn, entry) {
+		abandon(&entry->qp->send);
+		abandon(&entry->qp->recv);
+		mlx4r_flush_later(entry->qp);
 	}
-	xa_unlock(&dev->polled_qps);
+	xa_unlock_irqrestore(&dev->polled_qps, irqs);
 }
 
 static void leave_cq(struct mlx4r_ring *ring, struct ib_cq *ibcq)

@@ -7,6 +7,8 @@
 #include "geometry.h"
 #include "hw.h"
 
+#define LOG_MTT_SEGMENTS	20
+#define MAX_LOG_MTTS_PER_SEG	7
 #define LSO_HEADER_ROOM		128
 /* The longest packet header, in two inline pieces, and a unit for the ICRC */
 #define MAD_HEADER_ROOM		(96 + WQE_UNIT)
@@ -55,8 +57,9 @@ static u32 send_overhead(const struct ib_qp_init_attr *init)
 }
 
 static bool kernel_send_ring(const struct mlx4_caps *caps, const struct ib_qp_init_attr *init,
-			     struct mlx4r_ring_shape *ring, struct mlx4r_refusal *why)
+			     struct mlx4r_qp_shape *shape, struct mlx4r_refusal *why)
 {
+	struct mlx4r_ring_shape *ring = &shape->send;
 	u32 overhead = send_overhead(init);
 	u64 data = max_t(u64, init->cap.max_send_sge * SGE_BYTES,
 			 (u64)init->cap.max_inline_data + sizeof(struct mlx4_wqe_inline_seg));
@@ -64,17 +67,21 @@ static bool kernel_send_ring(const struct mlx4_caps *caps, const struct ib_qp_in
 	u32 requests = init->qp_type == IB_QPT_XRC_TGT ? 0 : init->cap.max_send_wr;
 	u32 usable;
 
-	if (mlx4r_above(why, "bytes in a send WQE", overhead + data, caps->max_sq_desc_sz))
+	if (mlx4r_above(why, "max_send_wr", init->cap.max_send_wr, mlx4r_max_qp_wr(caps)) ||
+	    mlx4r_above(why, "max_send_sge", init->cap.max_send_sge, mlx4r_max_sge(caps)) ||
+	    mlx4r_above(why, "bytes in a send WQE", overhead + data, caps->max_sq_desc_sz))
 		return false;
 
 	ring->log_stride = order_base_2(overhead + (u32)data);
 	ring->slots = roundup_pow_of_two(requests + spare_slots(ring->log_stride));
 	ring->capacity = ring->slots - spare_slots(ring->log_stride);
 	usable = min_t(u32, BIT(ring->log_stride), caps->max_sq_desc_sz);
-	ring->max_sge = min_t(u32, (usable - overhead) / SGE_BYTES, mlx4r_max_sge(caps));
+	shape->send_sge_room = (usable - overhead) / SGE_BYTES;
+	ring->max_sge = min(shape->send_sge_room, mlx4r_max_sge(caps));
 	return !mlx4r_above(why, "slots in the send ring", ring->slots, caps->max_wqes);
 }
 
+/* User space sizes its own send queue, so its capacities are only echoed. */
 static bool user_send_ring(const struct mlx4_caps *caps, const struct ib_qp_cap *cap,
 			   const struct mlx4r_qp_request *request, struct mlx4r_ring_shape *ring,
 			   struct mlx4r_refusal *why)
@@ -107,8 +114,7 @@ static bool recv_ring(const struct mlx4_caps *caps, const struct ib_qp_init_attr
 	if (mlx4r_outside(why, "max_recv_wr", init->cap.max_recv_wr, least,
 			  mlx4r_max_qp_wr(caps)) ||
 	    mlx4r_outside(why, "max_recv_sge", sges, least, mlx4r_max_sge(caps)) ||
-	    mlx4r_above(why, "inline_receive", inline_bytes, mlx4r_max_inline_receive(caps)) ||
-	    mlx4r_above(why, "bits set in inline_receive", hweight32(inline_bytes), 1))
+	    mlx4r_above(why, "inline_receive", inline_bytes, mlx4r_max_inline_receive(caps)))
 		return false;
 
 	ring->slots = roundup_pow_of_two(max(init->cap.max_recv_wr, 1U));
@@ -126,13 +132,11 @@ int mlx4r_qp_shape(const struct mlx4_caps *caps, const struct ib_qp_init_attr *i
 	const struct ib_qp_cap *cap = &init->cap;
 
 	*shape = (struct mlx4r_qp_shape) {};
-	if (mlx4r_above(why, "max_send_wr", cap->max_send_wr, mlx4r_max_qp_wr(caps)) ||
-	    mlx4r_above(why, "max_send_sge", cap->max_send_sge, mlx4r_max_sge(caps)) ||
-	    mlx4r_above(why, "max_recv_sge", cap->max_recv_sge, mlx4r_max_sge(caps)) ||
+	if (mlx4r_above(why, "max_recv_sge", cap->max_recv_sge, mlx4r_max_sge(caps)) ||
 	    !recv_ring(caps, init, request, &shape->recv, why))
 		return -EINVAL;
 	if (request ? !user_send_ring(caps, cap, request, &shape->send, why) :
-		      !kernel_send_ring(caps, init, &shape->send, why))
+		      !kernel_send_ring(caps, init, shape, why))
 		return -EINVAL;
 
 	/* The card expects the ring with the longer stride first. */
@@ -173,4 +177,15 @@ int mlx4r_cq_slots(const struct mlx4_caps *caps, s64 entries, u32 *slots,
 	/* One slot stays free for the entry that announces a resize. */
 	*slots = roundup_pow_of_two(entries + 1);
 	return 0;
+}
+
+/*
+ * mlx4_core sizes the MTT table as the larger of 2^(20 + log_mtts_per_seg) and twice the
+ * pages of RAM. So on a large host, raising the parameter by one changes nothing.
+ */
+int mlx4r_log_mtts_per_seg_to_double(const struct mlx4_caps *caps)
+{
+	int needed = max(ilog2((u32)caps->num_mtts) + 1 - LOG_MTT_SEGMENTS, 1);
+
+	return needed <= MAX_LOG_MTTS_PER_SEG ? needed : 0;
 }

@@ -22,6 +22,8 @@ struct mlx4r_qp_shape {
 	struct mlx4r_ring_shape send;
 	struct mlx4r_ring_shape recv;
 	size_t bytes;
+	/* The SGEs that fit a kernel QP's send WQE, which can be more than it advertises */
+	u32 send_sge_room;
 };
 
 static inline size_t mlx4r_ring_bytes(const struct mlx4r_ring_shape *ring)
@@ -41,5 +43,8 @@ int mlx4r_srq_shape(const struct mlx4_caps *caps, const struct ib_srq_attr *attr
 		    struct mlx4r_ring_shape *shape, struct mlx4r_refusal *why);
 int mlx4r_cq_slots(const struct mlx4_caps *caps, s64 entries, u32 *slots,
 		   struct mlx4r_refusal *why);
+
+/* The value of mlx4_core's parameter that doubles the MTT table, or 0 if none does. */
+int mlx4r_log_mtts_per_seg_to_double(const struct mlx4_caps *caps);
 
 #endif

@@ -33,6 +33,7 @@ static int mlx4r_add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(attr->device);
 	struct mlx4r_gid_table *table = &mlx4r_port(dev, attr->port_num)->gids;
+	u32 size = mlx4r_gid_table_size(&dev->core->caps, attr->port_num);
 	struct mlx4r_gid gid = {
 		.gid = attr->gid,
 		.over_udp = attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP,
@@ -40,7 +41,7 @@ static int mlx4r_add_gid(const struct ib_gid_attr *attr, void **context)
 	int err;
 
 	err = rdma_read_gid_l2_fields(attr, &gid.vlan, NULL);
-	if (err || !mlx4r_gid_table_add(table, attr->index, &gid))
+	if (err || !mlx4r_gid_table_add(table, size, attr->index, &gid))
 		return err;
 
 	err = write_table(dev, attr->port_num);

@@ -28,11 +28,12 @@ static bool is_taken(const struct mlx4r_gid_table *table, u32 slot)
 	return table->slots[slot].users || atomic_read(&table->connections[slot]);
 }
 
-static u32 choose_slot(const struct mlx4r_gid_table *table, u32 index, const struct mlx4r_gid *gid)
+static u32 choose_slot(const struct mlx4r_gid_table *table, u32 size, u32 index,
+		       const struct mlx4r_gid *gid)
 {
 	u32 slot, last_free = 0;
 
-	for (slot = 0; slot < ARRAY_SIZE(table->slots); slot++) {
+	for (slot = 0; slot < size; slot++) {
 		if (!is_taken(table, slot))
 			last_free = slot;
 		else if (same_gid(&table->slots[slot], gid))
@@ -42,9 +43,10 @@ static u32 choose_slot(const struct mlx4r_gid_table *table, u32 index, const str
 	return is_taken(table, index) ? last_free : index;
 }
 
-bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 index, const struct mlx4r_gid *gid)
+bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 size, u32 index,
+			 const struct mlx4r_gid *gid)
 {
-	u32 slot = choose_slot(table, index, gid);
+	u32 slot = choose_slot(table, size, index, gid);
 	u8 users = table->slots[slot].users;
 
 	table->slots[slot] = *gid;

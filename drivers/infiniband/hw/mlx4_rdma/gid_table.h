@@ -28,8 +28,14 @@ struct mlx4r_gid_table {
 	u8 slot_of[MLX4_MAX_PORT_GIDS];
 };
 
-/* Each returns whether the card's table has changed. There is always room. */
-bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 index, const struct mlx4r_gid *gid);
+static inline u32 mlx4r_gid_table_size(const struct mlx4_caps *caps, u32 port)
+{
+	return min_t(u32, caps->gid_table_len[port], MLX4_MAX_PORT_GIDS);
+}
+
+/* Each returns whether the card's table has changed. There is always room within @size. */
+bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 size, u32 index,
+			 const struct mlx4r_gid *gid);
 bool mlx4r_gid_table_remove(struct mlx4r_gid_table *table, u32 index);
 
 /* Fills in a zeroed mailbox. Only a card with RoCE v2 takes the table @with_types. */

@@ -4,7 +4,6 @@
 
 #include "abi.h"
 #include "bind.h"
-#include "flow_rule.h"
 
 /* A card that this driver declines is left for mlx4_ib to take. */
 static const char *reason_to_decline(struct mlx4_dev *core)
@@ -27,7 +26,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 		&mlx4r_ucontext_ops, &mlx4r_pd_ops, &mlx4r_ah_ops, &mlx4r_mr_ops,
 		&mlx4r_fast_mr_ops, &mlx4r_cq_ops, &mlx4r_poll_ops, &mlx4r_srq_ops,
 		&mlx4r_qp_ops, &mlx4r_qp_state_ops, &mlx4r_mcast_ops, &mlx4r_send_ops,
-		&mlx4r_recv_ops, &mlx4r_gid_ops, &mlx4r_resource_ops,
+		&mlx4r_recv_ops, &mlx4r_gid_ops, &mlx4r_resource_ops, &mlx4r_flow_ops,
 	};
 	const struct mlx4_caps *caps = &dev->core->caps;
 	struct ib_device *ibdev = &dev->ibdev;
@@ -46,8 +45,8 @@ static void offer_verbs(struct mlx4r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx4r_wq_ops);
 		ib_set_device_ops(ibdev, &mlx4r_rss_ops);
 	}
-	if (mlx4r_can_steer(caps))
-		ib_set_device_ops(ibdev, &mlx4r_flow_ops);
+	if (mlx4r_has_port(caps, MLX4_PORT_TYPE_ETH))
+		ib_set_device_ops(ibdev, &mlx4r_netdev_ops);
 	mlx4r_set_compat_ops(ibdev);
 	ibdev->ops.uverbs_abi_ver = mlx4r_abi_version(caps);
 }
@@ -62,12 +61,11 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 
 	dev->core = core;
 	mutex_init(&dev->description_mutex);
-	mutex_init(&dev->placeholder.mutex);
 	mutex_init(&dev->records_mutex);
 	spin_lock_init(&dev->doorbell_lock);
 	spin_lock_init(&dev->event_lock);
 	spin_lock_init(&dev->flush_lock);
-	xa_init(&dev->polled_qps);
+	xa_init_flags(&dev->polled_qps, XA_FLAGS_LOCK_IRQ);
 	for (i = 0; i < ARRAY_SIZE(dev->ports); i++)
 		mlx4r_port_init(&dev->ports[i]);
 
@@ -178,9 +176,11 @@ static int go_public(struct mlx4r_dev *dev)
 	if (err)
 		goto leave_netdevs;
 
-	err = mlx4r_traps_start(dev);
-	if (err)
+	/* The RDMA core registers a device even if it cannot create QP0 and QP1. */
+	if (!mlx4r_has_trap_agents(dev)) {
+		err = -EIO;
 		goto unregister;
+	}
 
 	mlx4r_events_announce(dev);
 	tell_devlink(dev, true);
@@ -221,7 +221,7 @@ static int start_device(struct mlx4r_dev *dev)
 	return 0;
 
 stop_events:
-	mlx4r_placeholder_release(dev);
+	mlx4r_icm_unpin(dev);
 	mlx4r_traffic_stop(dev);
 	mlx4r_unsubscribe(dev);
 release:
@@ -263,7 +263,6 @@ void mlx4r_remove(struct mlx4r_dev *dev)
 
 	tell_devlink(dev, false);
 	mlx4r_events_hush(dev);
-	mlx4r_traps_stop(dev);
 	mlx4r_netdevs_leave(dev);
 	/* The card may die while the device's users wait for their last requests. */
 	ib_unregister_device(&dev->ibdev);
@@ -272,7 +271,7 @@ void mlx4r_remove(struct mlx4r_dev *dev)
 	mlx4_foreach_port(port, dev->core, MLX4_PORT_TYPE_IB)
 		mlx4_CLOSE_PORT(dev->core, port);
 
-	mlx4r_placeholder_release(dev);
+	mlx4r_icm_unpin(dev);
 	mlx4r_traffic_stop(dev);
 	release_vectors(dev);
 	unmap_doorbells(dev);
@@ -282,13 +281,22 @@ void mlx4r_remove(struct mlx4r_dev *dev)
 
 static int __init mlx4r_init(void)
 {
-	return mlx4r_bind();
+	int err = ib_register_client(&mlx4r_trap_client);
+
+	if (err)
+		return err;
+
+	err = mlx4r_bind();
+	if (err)
+		ib_unregister_client(&mlx4r_trap_client);
+	return err;
 }
 module_init(mlx4r_init);
 
 static void __exit mlx4r_exit(void)
 {
 	mlx4r_unbind();
+	ib_unregister_client(&mlx4r_trap_client);
 }
 module_exit(mlx4r_exit);
 

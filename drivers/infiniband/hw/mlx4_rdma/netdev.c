@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An Ethernet port follows the network device that mlx4_en has made for it. */
+/* A port's netdev: mlx4_en's, whose state an Ethernet port follows, or IPoIB's. */
 #include <net/bonding.h>
 #include <rdma/ib_addr.h>
 
@@ -52,7 +52,7 @@ int mlx4r_query_ethernet(struct mlx4r_dev *dev, u32 number, struct ib_port_attr 
 
 	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED;
-	attr->active_mtu = iboe_get_mtu(READ_ONCE(port->mtu)) ?: IB_MTU_256;
+	attr->active_mtu = READ_ONCE(port->active_mtu) ?: IB_MTU_256;
 	attr->max_mtu = IB_MTU_4096;
 	attr->max_vl_num = ETHERNET_LANES;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
@@ -85,6 +85,36 @@ static u32 working_slave(struct mlx4r_dev *dev, struct net_device *bond)
 	return active && active == mlx4r_port(dev, 2)->netdev ? 2 : 1;
 }
 
+static void set_port_netdev(struct mlx4r_dev *dev, u32 port, struct net_device *netdev)
+{
+	rcu_assign_pointer(mlx4r_port(dev, port)->public_netdev, netdev);
+	ib_device_set_netdev(&dev->ibdev, netdev, port);
+}
+
+static struct net_device *mlx4r_get_netdev(struct ib_device *ibdev, u32 port)
+{
+	struct net_device *netdev;
+
+	guard(rcu)();
+	netdev = rcu_dereference(mlx4r_port(to_mlx4r_dev(ibdev), port)->public_netdev);
+	dev_hold(netdev);
+	return netdev;
+}
+
+/* An InfiniBand port's netdev is IPoIB's parent interface, not one of its P_Key children. */
+static void ipoib_event(struct mlx4r_dev *dev, u32 port, struct net_device *netdev,
+			unsigned long event)
+{
+	if (!rdma_is_port_valid(&dev->ibdev, port) || mlx4r_port_is_ethernet(dev, port))
+		return;
+
+	if (event == NETDEV_REGISTER && dev_get_iflink(netdev) == netdev->ifindex)
+		set_port_netdev(dev, port, netdev);
+	else if (event == NETDEV_UNREGISTER &&
+		 netdev == rcu_access_pointer(mlx4r_port(dev, port)->public_netdev))
+		set_port_netdev(dev, port, NULL);
+}
+
 static void follow(struct mlx4r_dev *dev, u32 number)
 {
 	struct net_device *bond = mlx4_is_bonded(dev->core) ? bond_of(dev) : NULL;
@@ -93,9 +123,9 @@ static void follow(struct mlx4r_dev *dev, u32 number)
 	struct net_device *link = bond ?: port->netdev;
 	bool active = link && netif_running(link) && netif_carrier_ok(link);
 
-	ib_device_set_netdev(&dev->ibdev, mlx4r_port(dev, slave)->netdev, number);
+	set_port_netdev(dev, number, mlx4r_port(dev, slave)->netdev);
 	WRITE_ONCE(port->speaks_for, slave);
-	WRITE_ONCE(port->mtu, link ? link->mtu : 0);
+	WRITE_ONCE(port->active_mtu, link ? iboe_get_mtu(link->mtu) : 0);
 	if (active == port->active)
 		return;
 
@@ -108,10 +138,11 @@ static int netdev_event(struct notifier_block *notifier, unsigned long event, vo
 	struct mlx4r_dev *dev = container_of(notifier, struct mlx4r_dev, netdev_notifier);
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	u32 number = netdev->dev_port + 1;
-	/* IPoIB's devices have the same parent, on the ports that are not Ethernet. */
-	bool ours = netdev->dev.parent == dev->ibdev.dev.parent && number <= MLX4_MAX_PORTS &&
-		    netdev->type == ARPHRD_ETHER && mlx4r_port_is_ethernet(dev, number);
+	bool on_card = netdev->dev.parent == dev->ibdev.dev.parent && number <= MLX4_MAX_PORTS;
+	bool ours = on_card && netdev->type == ARPHRD_ETHER && mlx4r_port_is_ethernet(dev, number);
 
+	if (on_card && netdev->type == ARPHRD_INFINIBAND)
+		ipoib_event(dev, number, netdev, event);
 	if (ours) {
 		struct mlx4r_port *port = mlx4r_port(dev, number);
 
@@ -145,3 +176,11 @@ void mlx4r_netdevs_leave(struct mlx4r_dev *dev)
 {
 	unregister_netdevice_notifier(&dev->netdev_notifier);
 }
+
+/*
+ * SMC-R on Linux 6.1 calls this operation itself, and ignores ib_device_set_netdev(). A card
+ * without Ethernet omits it, because ksmbd then also finds IPoIB's child interfaces.
+ */
+const struct ib_device_ops mlx4r_netdev_ops = {
+	.get_netdev = mlx4r_get_netdev,
+};

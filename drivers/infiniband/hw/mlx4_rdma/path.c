@@ -18,27 +18,10 @@ struct route {
 	const u8 *dgid;
 };
 
-bool mlx4r_address_fits(const struct mlx4_caps *caps, const struct rdma_ah_attr *address,
-			u32 port, struct mlx4r_refusal *why)
-{
-	const struct ib_global_route *grh = rdma_ah_read_grh(address);
-
-	if (mlx4r_above(why, "sl", rdma_ah_get_sl(address), FIELD_MAX(SCHEDULE_SL)) ||
-	    mlx4r_above(why, "src_path_bits", rdma_ah_get_path_bits(address), PATH_SOURCE_BITS))
-		return false;
-	if (!(rdma_ah_get_ah_flags(address) & IB_AH_GRH))
-		return true;
-	/* On RoCE, UCX sets a label's upper bits. They are left out of the path. */
-	if (address->type != RDMA_AH_ATTR_TYPE_ROCE &&
-	    mlx4r_above(why, "flow_label", grh->flow_label, PATH_FLOW_LABEL))
-		return false;
-	return !mlx4r_above(why, "sgid_index", grh->sgid_index, caps->gid_table_len[port] - 1);
-}
-
 /* A rate that the card lacks becomes the next lower code that it has. */
 static u8 encode_rate(const struct mlx4_caps *caps, u8 rate)
 {
-	u32 code = rate + MLX4_STAT_RATE_OFFSET;
+	u8 code = rate + MLX4_STAT_RATE_OFFSET;
 	u32 usable;
 
 	if (rate == IB_RATE_PORT_CURRENT)
@@ -55,14 +38,14 @@ static __always_inline struct route encode_route(const struct mlx4_caps *caps,
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(address);
 	struct route route = {
-		.source = rdma_ah_get_path_bits(address),
+		.source = rdma_ah_get_path_bits(address) & PATH_SOURCE_BITS,
 		.rate = encode_rate(caps, rdma_ah_get_static_rate(address)),
 		.dgid = zgid.raw,
 	};
 
 	if (rdma_ah_get_ah_flags(address) & IB_AH_GRH) {
 		route.source |= PATH_HAS_GRH;
-		route.gid_index = grh->sgid_index;
+		route.gid_index = grh->sgid_attr ? grh->sgid_attr->index : grh->sgid_index;
 		route.hop_limit = grh->hop_limit;
 		route.flow = FIELD_PREP(PATH_TRAFFIC_CLASS, grh->traffic_class) |
 			     FIELD_PREP(PATH_FLOW_LABEL, grh->flow_label);

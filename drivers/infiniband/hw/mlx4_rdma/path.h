@@ -6,12 +6,6 @@
 #include <linux/mlx4/qp.h>
 #include <rdma/ib_verbs.h>
 
-#include "refusal.h"
-
-/* @port must be valid. */
-bool mlx4r_address_fits(const struct mlx4_caps *caps, const struct rdma_ah_attr *address,
-			u32 port, struct mlx4r_refusal *why);
-
 void mlx4r_path_encode(const struct mlx4_caps *caps, const struct rdma_ah_attr *address,
 		       u32 port, struct mlx4_qp_path *path);
 void mlx4r_path_decode(const struct mlx4_qp_path *path, struct rdma_ah_attr *address);

@@ -1,53 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * mlx4_core deals QP numbers in a circle, and gives the card memory only for
- * the stretches of them that are in use. QPs that come and go one by one would
- * each have their stretch mapped and unmapped, at up to ten commands.
- *
- * So the driver stays a user of the last destroyed QP's stretch. That keeps one
- * piece of each of five tables, 1.25 MiB, and no number and no QP of the card's.
+ * mlx4_core allocates QPNs round-robin and maps ICM per chunk. Keep the last destroyed QP's
+ * reference on its chunks, so that a create/destroy loop does not map and unmap them each
+ * time, at up to ten commands. That pins one chunk of each of five tables, 1.25 MiB, and
+ * neither a QPN nor a QP context.
  */
+#include "hw.h"
 #include "qp.h"
 
-/* No table has fewer entries in one piece. Within one, moving costs no command. */
-#define STRETCH	64
-
-static void ignore_event(struct mlx4_qp *core_qp, enum mlx4_event type)
+/* mlx4_core drops a reference on ICM only by freeing a QP. No event can find this one. */
+static void put_icm(struct mlx4r_dev *dev, u32 qpn)
 {
-	mlx4_put_qp(core_qp);
-}
+	struct mlx4_qp mqp = { .qpn = qpn, .refcount = REFCOUNT_INIT(1) };
 
-static bool holds(const struct mlx4r_placeholder *placeholder, int number)
-{
-	const struct mlx4_qp *holding = READ_ONCE(placeholder->holding);
-
-	/* A wrong answer costs only time. */
-	return holding && data_race(holding->qpn) / STRETCH == number / STRETCH;
-}
-
-void mlx4r_placeholder_move(struct mlx4r_dev *dev, int number)
-{
-	struct mlx4r_placeholder *placeholder = &dev->placeholder;
-	struct mlx4_qp *old, *next;
-
-	if (holds(placeholder, number))
+	if (!qpn)
 		return;
 
-	guard(mutex)(&placeholder->mutex);
-	old = placeholder->holding;
-	next = &placeholder->qps[old == &placeholder->qps[0]];
-	next->event = ignore_event;
-	if (mlx4_qp_alloc(dev->core, number, next))
-		return;
-
-	mlx4_qp_remove(dev->core, next);
-	WRITE_ONCE(placeholder->holding, next);
-	if (old)
-		mlx4_qp_free(dev->core, old);
+	init_completion(&mqp.free);
+	mlx4_qp_free(dev->core, &mqp);
 }
 
-void mlx4r_placeholder_release(struct mlx4r_dev *dev)
+void mlx4r_free_qp_keep_icm(struct mlx4r_dev *dev, struct mlx4_qp *mqp)
 {
-	if (dev->placeholder.holding)
-		mlx4_qp_free(dev->core, dev->placeholder.holding);
+	/* As in mlx4_qp_free(), wait for the event handlers that have found the QP. */
+	if (!refcount_dec_and_test(&mqp->refcount))
+		wait_for_completion(&mqp->free);
+	put_icm(dev, xchg(&dev->icm_pin_qpn, mqp->qpn & ~QP_NUMBER_XRC_TARGET));
+}
+
+void mlx4r_icm_unpin(struct mlx4r_dev *dev)
+{
+	put_icm(dev, dev->icm_pin_qpn);
 }

@@ -138,22 +138,49 @@ static noinline void report_stray(struct mlx4r_cq *cq, const struct mlx4_cqe *cq
 
 static noinline struct mlx4r_qp *look_up(struct mlx4r_cq *cq, u32 number)
 {
-	struct mlx4r_qp *qp = xa_load(&to_mlx4r_dev(cq->ibcq.device)->polled_qps, number);
+	const struct mlx4r_polled_qp *entry;
 
-	/* A QP that goes makes only its own CQs forget it. */
-	if (!qp || (qp->ibqp.send_cq != &cq->ibcq && qp->ibqp.recv_cq != &cq->ibcq))
+	guard(rcu)();
+	entry = xa_load(&to_mlx4r_dev(cq->ibcq.device)->polled_qps, number);
+	if (!entry || (entry->send_cq != &cq->ibcq && entry->recv_cq != &cq->ibcq))
 		return NULL;
 
-	cq->last_qp = qp;
-	return qp;
+	cq->last_qp = entry->qp;
+	return entry->qp;
 }
 
-void mlx4r_cq_forget(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
+int mlx4r_poll_add_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+{
+	struct mlx4r_polled_qp *entry = kmalloc(sizeof(*entry), GFP_KERNEL);
+	int err;
+
+	if (!entry)
+		return -ENOMEM;
+
+	*entry = (struct mlx4r_polled_qp) { qp->ibqp.send_cq, qp->ibqp.recv_cq, qp };
+	err = xa_insert_irq(&dev->polled_qps, qp->core.qpn, entry, GFP_KERNEL);
+	if (err)
+		kfree(entry);
+	return err;
+}
+
+/* Taking the lock also waits for a poller that has found the QP. */
+static void forget_qp(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 {
 	spin_lock_irq(&cq->lock);
 	if (cq->last_qp == qp)
 		cq->last_qp = NULL;
 	spin_unlock_irq(&cq->lock);
+}
+
+void mlx4r_poll_remove_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+{
+	struct mlx4r_polled_qp *entry = xa_erase_irq(&dev->polled_qps, qp->core.qpn);
+
+	kfree_rcu(entry, rcu);
+	forget_qp(to_mlx4r_cq(qp->ibqp.send_cq), qp);
+	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
+		forget_qp(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
 }
 
 static __always_inline bool complete_entry(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,

@@ -21,11 +21,6 @@ void mlx4r_port_init(struct mlx4r_port *port)
 		mlx4r_memo_init(&port->memos[i]);
 }
 
-static int gid_table_size(const struct mlx4_caps *caps, u32 port)
-{
-	return min_t(int, caps->gid_table_len[port], MLX4_MAX_PORT_GIDS);
-}
-
 /* FDR-10 is the vendor's own, and PortInfo shows it as QDR. */
 static int refine_qdr(struct mlx4r_dev *dev, u32 port, struct ib_port_attr *attr)
 {
@@ -39,8 +34,7 @@ static int refine_qdr(struct mlx4r_dev *dev, u32 port, struct ib_port_attr *attr
 					  sizeof(info));
 	if (!err && (info[VENDOR_SPEED_BYTE] & VENDOR_SPEED_FDR10))
 		attr->active_speed = IB_SPEED_FDR10;
-	/* Firmware from before FDR-10 does not know the attribute. */
-	return err == -EREMOTEIO ? 0 : err;
+	return err;
 }
 
 static int mlx4r_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
@@ -51,7 +45,7 @@ static int mlx4r_query_port(struct ib_device *ibdev, u32 port, struct ib_port_at
 	int err;
 
 	attr->max_msg_sz = caps->max_msg_sz;
-	attr->gid_tbl_len = gid_table_size(caps, port);
+	attr->gid_tbl_len = mlx4r_gid_table_size(caps, port);
 	attr->pkey_tbl_len = mlx4r_pkeys(caps, port);
 	if (mlx4r_is_ethernet(caps, port))
 		return mlx4r_query_ethernet(dev, port, attr);
@@ -61,19 +55,9 @@ static int mlx4r_query_port(struct ib_device *ibdev, u32 port, struct ib_port_at
 		return err;
 
 	mlx4r_port_info_decode(&info, attr);
+	WRITE_ONCE(mlx4r_port(dev, port)->active_mtu,
+		   attr->state == IB_PORT_ACTIVE ? attr->active_mtu : 0);
 	return attr->active_speed == IB_SPEED_QDR ? refine_qdr(dev, port, attr) : 0;
-}
-
-/* The firmware may refuse a block that is past the end of what it really keeps. */
-static int get_block(struct mlx4r_dev *dev, u32 port, enum mlx4r_question table, u32 number,
-		     void *block)
-{
-	int err = mlx4r_ask(dev, port, table, number, block);
-
-	if (err != -EREMOTEIO || !number)
-		return err;
-	memset(block, 0, IB_SMP_DATA_SIZE);
-	return 0;
 }
 
 static int mlx4r_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
@@ -85,9 +69,14 @@ static int mlx4r_query_gid(struct ib_device *ibdev, u32 port, int index, union i
 
 	if (index < 0 || index >= dev->core->caps.gid_table_len[port])
 		return -EINVAL;
+	/* The RDMA core asks an Ethernet port only if the firmware has no RoCE, and so no GIDs. */
+	if (mlx4r_port_is_ethernet(dev, port)) {
+		*gid = zgid;
+		return 0;
+	}
 
 	err = mlx4r_ask(dev, port, MLX4R_ASK_PREFIX, port, &info) ?:
-	      get_block(dev, port, MLX4R_ASK_GUIDS, index / GUIDS_PER_BLOCK, guids);
+	      mlx4r_ask(dev, port, MLX4R_ASK_GUIDS, index / GUIDS_PER_BLOCK, guids);
 	if (err)
 		return err;
 
@@ -109,7 +98,7 @@ static int mlx4r_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *p
 		return 0;
 	}
 
-	err = get_block(dev, port, MLX4R_ASK_PKEYS, index / PKEYS_PER_BLOCK, pkeys);
+	err = mlx4r_ask(dev, port, MLX4R_ASK_PKEYS, index / PKEYS_PER_BLOCK, pkeys);
 	if (!err)
 		*pkey = be16_to_cpu(pkeys[index % PKEYS_PER_BLOCK]);
 	return err;
@@ -124,7 +113,7 @@ void mlx4r_read_lanes(struct mlx4r_dev *dev, u32 port)
 	err = mlx4r_get_attribute(dev, port, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, &table, sizeof(table));
 	if (!err)
 		atomic64_set(&mlx4r_port(dev, port)->lanes, be64_to_cpu(table));
-	else if (err != -EREMOTEIO)	/* A port with a single lane need not have it. */
+	else
 		dev_warn(dev->ibdev.dev.parent, "cannot read the lanes of port %u: %d\n", port,
 			 err);
 }
@@ -142,8 +131,6 @@ static int mlx4r_modify_port(struct ib_device *ibdev, u32 port, int mask,
 	/* No subnet manager reads an Ethernet port's mask, but the core still sets it. */
 	if (mlx4r_port_is_ethernet(dev, port))
 		return 0;
-	if (mask & ~IB_PORT_RESET_QKEY_CNTR)
-		return -EOPNOTSUPP;
 
 	guard(mutex)(&mlx4r_port(dev, port)->mutex);
 	err = mlx4r_get_attribute(dev, port, IB_SMP_ATTR_PORT_INFO, port, &info, sizeof(info));
@@ -191,7 +178,7 @@ static int mlx4r_port_immutable(struct ib_device *ibdev, u32 port, struct ib_por
 	*fixed = (struct ib_port_immutable) {
 		.core_cap_flags = protocols,
 		.max_mad_size = protocols & RDMA_CORE_CAP_IB_MAD ? IB_MGMT_MAD_SIZE : 0,
-		.gid_tbl_len = gid_table_size(caps, port),
+		.gid_tbl_len = mlx4r_gid_table_size(caps, port),
 		.pkey_tbl_len = mlx4r_pkeys(caps, port),
 	};
 	return 0;

@@ -12,11 +12,9 @@ static int check_kind(struct mlx4r_dev *dev, const struct ib_qp_init_attr *init,
 
 	switch (init->qp_type) {
 	case IB_QPT_UD:
-		if (!for_user && mlx4r_offers_lso(dev))
-			flags |= IB_QP_CREATE_IPOIB_UD_LSO;
-		/* IPoIB asks for this of any device with flow rules, and makes none itself. */
+		/* IPoIB asks for NETIF_QP on any device with flow rules, and makes none itself. */
 		if (!for_user)
-			flags |= IB_QP_CREATE_NETIF_QP;
+			flags |= IB_QP_CREATE_IPOIB_UD_LSO | IB_QP_CREATE_NETIF_QP;
 		break;
 	case IB_QPT_SMI:
 	case IB_QPT_GSI:
@@ -24,16 +22,11 @@ static int check_kind(struct mlx4r_dev *dev, const struct ib_qp_init_attr *init,
 			return -EINVAL;
 		flags |= CREATE_UDP_TWIN;
 		break;
-	case IB_QPT_RAW_PACKET:
-		/* The core has checked for CAP_NET_RAW. */
-		if (!for_user || !mlx4r_has_port(&dev->core->caps, MLX4_PORT_TYPE_ETH))
-			return -EOPNOTSUPP;
-		break;
 	case IB_QPT_XRC_INI:
-		/* The kernel's work requests cannot name an SRQ. */
-		if (!for_user || !(dev->core->caps.flags & MLX4_DEV_CAP_FLAG_XRC))
+		if (!(dev->core->caps.flags & MLX4_DEV_CAP_FLAG_XRC))
 			return -EOPNOTSUPP;
 		break;
+	case IB_QPT_RAW_PACKET:	/* The RDMA core has checked for CAP_NET_RAW. */
 	case IB_QPT_RC:
 	case IB_QPT_UC:
 	case IB_QPT_XRC_TGT:
@@ -99,7 +92,7 @@ static int plan_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp, const struct ib_q
 	qp->recv.shape = traits->shape.recv;
 	qp->rules = (struct mlx4r_send_rules) {
 		.type = init->qp_type,
-		.max_sge = qp->send.shape.max_sge,
+		.max_sge = traits->shape.send_sge_room,
 		.max_bytes = min_t(u32, BIT(qp->send.shape.log_stride), caps->max_sq_desc_sz),
 		.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
 	};
@@ -128,6 +121,7 @@ static int create_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp, struct mlx4
 	const struct mlx4r_queue_plan plan = {
 		.bytes = shape->bytes,
 		.record_words = shape->recv.slots ? 1 : 0,
+		.card_writes = qp->traits.inline_receive,
 		.user = user,
 		.place = *place,
 	};
@@ -184,21 +178,14 @@ static void release_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp, int numbe
 		mlx4_qp_release_range(dev->core, number & ~QP_NUMBER_XRC_TARGET, 1);
 }
 
-static void leave_core(struct mlx4r_dev *dev, struct mlx4r_qp *qp, bool keep_memory)
+static void leave_core(struct mlx4r_dev *dev, struct mlx4r_qp *qp, bool keep_icm)
 {
 	mlx4_qp_remove(dev->core, &qp->core);
-	if (keep_memory)
-		mlx4r_placeholder_move(dev, qp->core.qpn & ~QP_NUMBER_XRC_TARGET);
-	mlx4_qp_free(dev->core, &qp->core);
+	if (keep_icm)
+		mlx4r_free_qp_keep_icm(dev, &qp->core);
+	else
+		mlx4_qp_free(dev->core, &qp->core);
 	mlx4r_qp_events_stop(qp);
-}
-
-static void leave_pollers(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
-{
-	xa_erase(&dev->polled_qps, qp->core.qpn);
-	mlx4r_cq_forget(to_mlx4r_cq(qp->ibqp.send_cq), qp);
-	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
-		mlx4r_cq_forget(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
 }
 
 static int take_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
@@ -215,7 +202,7 @@ static int take_number(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
 		goto release;
 
 	if (qp->polled)
-		err = xa_insert(&dev->polled_qps, number, qp, GFP_KERNEL);
+		err = mlx4r_poll_add_qp(dev, qp);
 	if (err)
 		goto leave;
 
@@ -242,34 +229,44 @@ void mlx4r_qp_capacities(const struct mlx4r_qp *qp, struct ib_qp_cap *cap)
 }
 
 static int make_queues(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
-		       const struct ib_qp_init_attr *init, struct ib_udata *udata)
+		       struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct mlx4r_qp_request request = {};
 	int err;
 
+	/* The kernel's data path expects both CQs. The RDMA core copies this into the QP. */
+	if (init->qp_type == IB_QPT_XRC_INI && !udata) {
+		init->recv_cq = init->send_cq;
+		qp->ibqp.recv_cq = init->send_cq;
+	}
+
 	err = check_kind(dev, init, udata);
 	if (!err && udata)
-		err = mlx4r_get_request(udata, &request, sizeof(request));
+		err = mlx4r_get_qp_request(udata, &request);
 	if (!err)
 		err = plan_qp(dev, qp, init, udata ? &request : NULL);
 	return err ?: create_memory(dev, qp, mlx4r_caller(udata), &request.queue);
 }
 
-static int make_udp_twin(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
-			 const struct ib_qp_init_attr *init)
+/* Without the second QP1, RoCE v1 and all that needs no connection manager still work. */
+static void make_udp_twin(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
+			  const struct ib_qp_init_attr *init)
 {
-	struct ib_qp_init_attr twin_init = *init;
+	struct ib_qp_init_attr twin_init;
 	struct ib_qp *twin;
 
 	if (init->qp_type != IB_QPT_GSI || qp->is_udp_twin ||
 	    !rdma_protocol_roce_udp_encap(&dev->ibdev, init->port_num))
-		return 0;
+		return;
 
+	twin_init = *init;
 	twin_init.create_flags |= CREATE_UDP_TWIN;
 	twin = ib_create_qp(qp->ibqp.pd, &twin_init);
-	if (!IS_ERR(twin))
+	if (IS_ERR(twin))
+		ibdev_err(&dev->ibdev, "cannot create the RoCE v2 QP1 of port %u: %pe\n",
+			  init->port_num, twin);
+	else
 		qp->udp_twin = twin;
-	return PTR_ERR_OR_ZERO(twin);
 }
 
 /* The core destroys no QP that it knows to be in a multicast group, or to have flow rules. */
@@ -286,7 +283,7 @@ static int mlx4r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		ib_destroy_qp(qp->udp_twin);
 	mlx4r_qp_stop(qp);
 	if (qp->polled)
-		leave_pollers(dev, qp);
+		mlx4r_poll_remove_qp(dev, qp);
 	leave_core(dev, qp, !has_fixed_number(qp));
 	release_number(dev, qp, qp->core.qpn);
 	destroy_memory(dev, qp);
@@ -318,10 +315,8 @@ static int mlx4r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, str
 	}
 
 	mlx4r_qp_capacities(qp, &init->cap);
-	err = make_udp_twin(dev, qp, init);
-	if (err)
-		mlx4r_destroy_qp(ibqp, udata);
-	return err;
+	make_udp_twin(dev, qp, init);
+	return 0;
 }
 
 const struct ib_device_ops mlx4r_qp_ops = {

@@ -119,8 +119,8 @@ void mlx4r_qp_counter_take(struct mlx4r_qp *qp, u32 port);
 void mlx4r_qp_counter_drop(struct mlx4r_qp *qp);
 
 /* placeholder.c */
-/* Keeps the card's memory around a number that mlx4_core has just forgotten. */
-void mlx4r_placeholder_move(struct mlx4r_dev *dev, int number);
+/* In place of mlx4_qp_free(), after mlx4_qp_remove() */
+void mlx4r_free_qp_keep_icm(struct mlx4r_dev *dev, struct mlx4_qp *mqp);
 
 /* qp_link.c */
 /* Claims into @next, a copy of qp->eth, what the transition needs. */

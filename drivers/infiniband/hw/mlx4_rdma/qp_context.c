@@ -102,7 +102,9 @@ static u8 encode_sizes(const struct mlx4r_transition *step)
 	u32 log_message;
 
 	if (traits->type == IB_QPT_UD) {
-		log_message = traits->lso ? ilog2(step->caps->max_gso_sz) : LOG_UD_MESSAGE;
+		u32 max_lso = traits->lso ? step->caps->max_gso_sz : 0;
+
+		log_message = max_lso ? ilog2(max_lso) : LOG_UD_MESSAGE;
 	} else if (is_datagram(traits->type)) {
 		log_message = LOG_MAD_MESSAGE;
 	} else {
@@ -115,7 +117,9 @@ static u8 encode_sizes(const struct mlx4r_transition *step)
 static void encode_identity(const struct mlx4r_transition *step, struct mlx4_qp_context *context)
 {
 	const struct mlx4r_qp_traits *traits = step->traits;
-	u32 migration = given(step, IB_QP_PATH_MIG_STATE, step->attr->path_mig_state);
+	/* An unknown state is zero in the context, which means Armed. */
+	u32 migration = min_t(u32, given(step, IB_QP_PATH_MIG_STATE, step->attr->path_mig_state),
+			      IB_MIG_ARMED);
 
 	context->flags = cpu_to_be32(FIELD_PREP(QPC_FLAGS_STATE, card_states[step->next.state]) |
 				     FIELD_PREP(QPC_FLAGS_SERVICE, service_of(traits->type)) |
@@ -155,7 +159,8 @@ static void encode_requester(const struct mlx4r_transition *step, struct mlx4_qp
 				       FIELD_PREP(QPC_P1_RNR_RETRIES, rnr_retries) |
 				       (step->traits->privileged ? QPC_P1_FAST_REGISTER : 0));
 	context->next_send_psn = cpu_to_be32(given(step, IB_QP_SQ_PSN, attr->sq_psn) & QPC_PSN);
-	context->remote_qpn = cpu_to_be32(given(step, IB_QP_DEST_QPN, attr->dest_qp_num));
+	context->remote_qpn = cpu_to_be32(given(step, IB_QP_DEST_QPN, attr->dest_qp_num) &
+					  QP_NUMBER);
 }
 
 static void encode_responder(const struct mlx4r_transition *step, struct mlx4_qp_context *context)

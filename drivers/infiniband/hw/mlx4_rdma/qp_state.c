@@ -4,21 +4,23 @@
 #include "hw.h"
 #include "qp.h"
 #include "trace.h"
+#include "truncate.h"
 
 static struct mlx4_dev *core_of(const struct mlx4r_qp *qp)
 {
 	return to_mlx4r_dev(qp->ibqp.device)->core;
 }
 
-/* A port's link is up while its QP0 can receive. */
-static int open_port(struct mlx4r_qp *qp)
+/* A port's link is up while its QP0 can receive. If INIT_PORT fails, the other port still works. */
+static void open_port(struct mlx4r_qp *qp)
 {
 	int err = mlx4_INIT_PORT(core_of(qp), qp->settings.port);
 
 	if (err)
-		ibdev_err(qp->ibqp.device, "cannot open port %u: %d\n", qp->settings.port, err);
+		ibdev_err(qp->ibqp.device,
+			  "INIT_PORT failed (%d): port %u stays down until the driver is reloaded\n",
+			  err, qp->settings.port);
 	qp->port_is_open = !err;
-	return err;
 }
 
 static void close_port(struct mlx4r_qp *qp)
@@ -137,7 +139,7 @@ static void prepare_for_card(struct mlx4r_qp *qp, struct mlx4r_ucontext *caller)
 		qp->traits.uar = mlx4_to_hw_uar_index(core_of(qp), caller->uar.index);
 }
 
-static int after_transition(struct mlx4r_qp *qp, const struct mlx4r_transition *step)
+static void after_transition(struct mlx4r_qp *qp, const struct mlx4r_transition *step)
 {
 	enum ib_qp_state state = step->next.state;
 
@@ -149,7 +151,8 @@ static int after_transition(struct mlx4r_qp *qp, const struct mlx4r_transition *
 		close_port(qp);
 	if (state == IB_QPS_RESET)
 		let_go(qp);
-	return state == IB_QPS_RTR && qp->traits.type == IB_QPT_SMI ? open_port(qp) : 0;
+	if (state == IB_QPS_RTR && qp->traits.type == IB_QPT_SMI)
+		open_port(qp);
 }
 
 /* The card announces no send error, so a caller's word for one is checked with it. */
@@ -162,6 +165,21 @@ static int confirm_send_error(struct mlx4r_qp *qp)
 	if (err)
 		return err;
 	return be32_get_bits(context.flags, QPC_FLAGS_STATE) == MLX4_QP_STATE_SQER ? 0 : -EINVAL;
+}
+
+/* Short messages pass and long ones time out, and nothing else would say why. */
+static void check_path_mtu(struct mlx4r_qp *qp, u32 port, enum ib_mtu path_mtu)
+{
+	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
+	enum ib_mtu active_mtu = READ_ONCE(mlx4r_port(dev, port)->active_mtu);
+
+	if (active_mtu && path_mtu > active_mtu)
+		ibdev_warn_ratelimited(&dev->ibdev,
+				       "QP %#x of pid %d: path MTU %d exceeds port %u's active MTU of %d, so longer messages will be lost; lower path_mtu, or raise the MTU of the %s\n",
+				       qp->ibqp.qp_num, task_tgid_nr(current),
+				       ib_mtu_enum_to_int(path_mtu), port,
+				       ib_mtu_enum_to_int(active_mtu),
+				       mlx4r_port_is_ethernet(dev, port) ? "netdev" : "subnet");
 }
 
 static int modify(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask,
@@ -185,6 +203,10 @@ static int modify(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask,
 	if (mlx4r_transition_plan(&step, &qp->settings, &why))
 		return mlx4r_refuse(dev, "modify_qp", &why);
 
+	mlx4r_log_truncated_qp_attr(dev, attr, mask);
+	if (mask & IB_QP_PATH_MTU)
+		check_path_mtu(qp, step.next.port, attr->path_mtu);
+
 	err = step.from == qp->settings.state ? 0 : confirm_send_error(qp);
 	if (err)
 		return err;
@@ -202,7 +224,9 @@ static int modify(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask,
 		mlx4r_qp_counter_drop(qp);
 
 	trace_mlx4_rdma_qp_transition(ibqp, step.from, step.next.state, mask, err);
-	return err ?: after_transition(qp, &step);
+	if (!err)
+		after_transition(qp, &step);
+	return err;
 }
 
 static int mlx4r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -220,7 +244,10 @@ static int mlx4r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 		twin_err = modify(twin, attr, mask, udata);
 		return err ? twin_err : 0;
 	}
-	return err ?: modify(twin, attr, mask, udata);
+	if (!err && modify(twin, attr, mask, udata))
+		ibdev_err(ibqp->device, "the RoCE v2 QP1 of port %u failed a transition\n",
+			  to_mlx4r_qp(ibqp)->settings.port);
+	return err;
 }
 
 void mlx4r_qp_stop(struct mlx4r_qp *qp)

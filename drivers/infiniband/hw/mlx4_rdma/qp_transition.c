@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides whether a QP may make a transition, and what it then is. All of this is pure. */
 #include "ethernet.h"
-#include "hw.h"
-#include "path.h"
 
 static bool plan_states(struct mlx4r_transition *step, enum ib_qp_state known,
 			struct mlx4r_refusal *why)
@@ -38,20 +36,10 @@ static bool numbers_fit(const struct mlx4r_transition *step, struct mlx4r_refusa
 		{ IB_QP_PORT, "port_num", attr->port_num, 1, caps->num_ports },
 		{ IB_QP_ALT_PATH, "alt_port_num", attr->alt_port_num, 1, caps->num_ports },
 		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_256, IB_MTU_4096 },
-		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, 0, QP_NUMBER },
-		{ IB_QP_TIMEOUT, "timeout", attr->timeout, 0, FIELD_MAX(PATH_ACK_TIMEOUT) },
-		{ IB_QP_ALT_PATH, "alt_timeout", attr->alt_timeout, 0,
-		  FIELD_MAX(PATH_ACK_TIMEOUT) },
-		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt, 0, FIELD_MAX(QPC_P1_RETRIES) },
-		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry, 0,
-		  FIELD_MAX(QPC_P1_RNR_RETRIES) },
-		{ IB_QP_MIN_RNR_TIMER, "min_rnr_timer", attr->min_rnr_timer, 0,
-		  FIELD_MAX(QPC_RNR_TIMER) },
 		{ IB_QP_MAX_QP_RD_ATOMIC, "max_rd_atomic", attr->max_rd_atomic, 0,
 		  caps->max_qp_init_rdma },
 		{ IB_QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic", attr->max_dest_rd_atomic, 0,
 		  caps->max_qp_dest_rdma },
-		{ IB_QP_PATH_MIG_STATE, "path_mig_state", attr->path_mig_state, 0, IB_MIG_ARMED },
 	};
 	size_t i;
 
@@ -73,29 +61,13 @@ static bool paths_fit(const struct mlx4r_transition *step, struct mlx4r_refusal 
 	    mlx4r_outside(why, "type of the port", caps->port_mask[port], MLX4_PORT_TYPE_ETH,
 			  MLX4_PORT_TYPE_ETH))
 		return false;
+	/* An Ethernet port advertises one P_Key, but the card takes any index of its table. */
 	if ((step->mask & IB_QP_PKEY_INDEX) &&
-	    mlx4r_above(why, "pkey_index", attr->pkey_index, mlx4r_pkeys(caps, port) - 1))
+	    mlx4r_above(why, "pkey_index", attr->pkey_index, caps->pkey_table_len[port] - 1))
 		return false;
-	if ((step->mask & IB_QP_AV) && !mlx4r_address_fits(caps, &attr->ah_attr, port, why))
-		return false;
-	if (!(step->mask & IB_QP_ALT_PATH))
-		return true;
-	return !mlx4r_above(why, "alt_pkey_index", attr->alt_pkey_index,
-			    caps->pkey_table_len[alt_port] - 1) &&
-	       mlx4r_address_fits(caps, &attr->alt_ah_attr, alt_port, why);
-}
-
-/* A connection keeps its link layer. */
-static bool may_change_port(const struct mlx4r_transition *step, u32 old_port,
-			    struct mlx4r_refusal *why)
-{
-	bool ethernet = mlx4r_is_ethernet(step->caps, step->next.port);
-
-	if (step->from != IB_QPS_SQD || ethernet == mlx4r_is_ethernet(step->caps, old_port))
-		return true;
-
-	*why = (struct mlx4r_refusal) { "port_num of this connection", step->next.port };
-	return false;
+	return !(step->mask & IB_QP_ALT_PATH) ||
+	       !mlx4r_above(why, "alt_pkey_index", attr->alt_pkey_index,
+			    caps->pkey_table_len[alt_port] - 1);
 }
 
 static void plan_settings(struct mlx4r_transition *step)
@@ -129,5 +101,5 @@ int mlx4r_transition_plan(struct mlx4r_transition *step, const struct mlx4r_qp_s
 		return -EINVAL;
 
 	plan_settings(step);
-	return may_change_port(step, now->port, why) && paths_fit(step, why) ? 0 : -EINVAL;
+	return paths_fit(step, why) ? 0 : -EINVAL;
 }

@@ -13,16 +13,29 @@ struct mlx4r_record_page {
 	unsigned int records;
 };
 
-static int pin_buffer(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer, u64 address)
+static int alloc_mtts(struct mlx4r_dev *dev, int pages, int log_page, struct mlx4_mtt *mtt)
+{
+	int err = mlx4_mtt_init(dev->core, pages, log_page, mtt);
+
+	if (err)
+		mlx4r_report_no_mtts(dev, pages);
+	return err;
+}
+
+static int pin_buffer(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer,
+		      const struct mlx4r_queue_plan *plan)
 {
 	struct mlx4r_pinned pinned;
 	int err;
 
-	err = mlx4r_pin(dev, address, buffer->bytes, 0, IB_ACCESS_LOCAL_WRITE, &pinned);
+	err = mlx4r_pin_prefer_writable(dev, plan->place.ring, buffer->bytes, 0,
+					plan->card_writes ? IB_ACCESS_LOCAL_WRITE : 0, &pinned);
 	if (err)
 		return err;
+	if (plan->base_pages_only)
+		mlx4r_use_base_pages(&pinned);
 
-	err = mlx4_mtt_init(dev->core, pinned.pages, pinned.log_page, &buffer->mtt);
+	err = alloc_mtts(dev, pinned.pages, pinned.log_page, &buffer->mtt);
 	if (err)
 		goto unpin;
 
@@ -49,7 +62,7 @@ static int allocate_buffer(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer)
 	if (err)
 		return err;
 
-	err = mlx4_mtt_init(dev->core, pages->npages, pages->page_shift, &buffer->mtt);
+	err = alloc_mtts(dev, pages->npages, pages->page_shift, &buffer->mtt);
 	if (err)
 		goto free_pages;
 
@@ -77,7 +90,7 @@ int mlx4r_buffer_create(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer,
 			  plan->place.ring);
 		return -EINVAL;
 	}
-	return pin_buffer(dev, buffer, plan->place.ring);
+	return pin_buffer(dev, buffer, plan);
 }
 
 void mlx4r_buffer_destroy(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer)
@@ -97,8 +110,8 @@ static struct mlx4r_record_page *pin_record_page(struct mlx4r_dev *dev,
 	int err;
 
 	lockdep_assert_held(&user->mutex);
-	err = mlx4r_pin(dev, ALIGN_DOWN(address, PAGE_SIZE), PAGE_SIZE, 0, IB_ACCESS_LOCAL_WRITE,
-			&pinned);
+	err = mlx4r_pin_prefer_writable(dev, ALIGN_DOWN(address, PAGE_SIZE), PAGE_SIZE, 0, 0,
+					&pinned);
 	if (err)
 		return ERR_PTR(err);
 

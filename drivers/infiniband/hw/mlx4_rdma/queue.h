@@ -33,6 +33,8 @@ struct mlx4r_queue {
 struct mlx4r_queue_plan {
 	size_t bytes;
 	unsigned int record_words;	/* 0, 1 or 2 */
+	bool card_writes;		/* CQEs, or received data inline */
+	bool base_pages_only;
 	struct mlx4r_ucontext *user;
 	struct mlx4r_queue_request place;
 };

@@ -54,7 +54,7 @@ int mlx4r_rss_plan(struct mlx4r_qp *qp, const struct ib_qp_init_attr *init, stru
 	    init->cap.max_send_wr)
 		return -EOPNOTSUPP;
 
-	err = mlx4r_get_request(udata, &request, sizeof(request));
+	err = mlx4r_get_extensible_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 

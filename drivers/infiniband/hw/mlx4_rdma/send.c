@@ -88,8 +88,7 @@ static int post_mad(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 /* ib_drain_sq() posts an empty RDMA write to a failed QP of any type, for its flush alone. */
 static bool is_drain_marker(const struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 {
-	return qp->settings.state == IB_QPS_ERR && qp->traits.type == IB_QPT_UD &&
-	       wr->opcode == IB_WR_RDMA_WRITE && !wr->num_sge;
+	return qp->settings.state == IB_QPS_ERR && wr->opcode == IB_WR_RDMA_WRITE && !wr->num_sge;
 }
 
 static noinline int post_drain_marker(struct mlx4r_qp *qp, const struct ib_send_wr *wr)

@@ -24,6 +24,8 @@ static int create_memory(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct ib
 	struct mlx4r_queue_plan plan = {
 		.bytes = mlx4r_ring_bytes(&srq->shape),
 		.record_words = 1,
+		/* No stock software gives an SRQ larger pages. */
+		.base_pages_only = true,
 		.user = mlx4r_caller(udata),
 	};
 	int err;
@@ -78,7 +80,7 @@ static int mlx4r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	struct mlx4r_refusal why;
 	int err;
 
-	/* The kernel's work requests cannot name an SRQ, so XRC is for programs alone. */
+	/* A kernel CQ could hold an XRC SRQ's CQEs for a target QP that has been freed. */
 	if (init->srq_type != IB_SRQT_BASIC && !(init->srq_type == IB_SRQT_XRC && udata))
 		return -EOPNOTSUPP;
 	if (mlx4r_srq_shape(&dev->core->caps, &init->attr, &srq->shape, &why))
@@ -126,11 +128,12 @@ static int mlx4r_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 	struct mlx4r_refusal why;
 
-	if (!mask)
-		return 0;
 	/* The card cannot resize an SRQ. */
-	if (mlx4r_outside(&why, "attr_mask", mask, IB_SRQ_LIMIT, IB_SRQ_LIMIT) ||
-	    mlx4r_above(&why, "srq_limit", attr->srq_limit, srq->shape.capacity))
+	if (mlx4r_above(&why, "IB_SRQ_MAX_WR in attr_mask", mask & IB_SRQ_MAX_WR, 0))
+		return mlx4r_refuse(dev, "modify_srq", &why);
+	if (!(mask & IB_SRQ_LIMIT))
+		return 0;
+	if (mlx4r_above(&why, "srq_limit", attr->srq_limit, srq->shape.capacity))
 		return mlx4r_refuse(dev, "modify_srq", &why);
 
 	return mlx4_srq_arm(dev->core, &srq->core, attr->srq_limit);

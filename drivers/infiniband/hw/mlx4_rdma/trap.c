@@ -70,45 +70,62 @@ static struct ib_mad_agent *swap_agent(struct mlx4r_port *port, enum ib_qp_type 
 	return agent;
 }
 
-/*
- * The core registers a device even if it cannot make QP0 and QP1. Only the lack of an agent
- * tells of that, so an Ethernet port gets one too, though it has no traps.
- */
-int mlx4r_traps_start(struct mlx4r_dev *dev)
+static void mlx4r_unregister_trap_agents(struct ib_device *ibdev, void *client_data)
 {
 	struct ib_mad_agent *agent;
 	enum ib_qp_type type;
 	u32 port;
 
-	rdma_for_each_port(&dev->ibdev, port) {
-		if (!rdma_cap_ib_mad(&dev->ibdev, port))
-			continue;
-		type = rdma_cap_ib_smi(&dev->ibdev, port) ? IB_QPT_SMI : IB_QPT_GSI;
-		for (; type <= IB_QPT_GSI; type++) {
-			agent = ib_register_mad_agent(&dev->ibdev, port, type, NULL, 0, trap_sent,
-						      NULL, NULL, 0);
-			if (IS_ERR(agent)) {
-				mlx4r_traps_stop(dev);
-				return PTR_ERR(agent);
-			}
-			swap_agent(mlx4r_port(dev, port), type, agent);
-		}
-	}
-	return 0;
-}
-
-void mlx4r_traps_stop(struct mlx4r_dev *dev)
-{
-	struct ib_mad_agent *agent;
-	enum ib_qp_type type;
-	u32 port;
-
-	rdma_for_each_port(&dev->ibdev, port) {
+	rdma_for_each_port(ibdev, port) {
 		for (type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
 			/* Unregistering waits for MADs, which may wait for the mutex. */
-			agent = swap_agent(mlx4r_port(dev, port), type, NULL);
+			agent = swap_agent(mlx4r_port(to_mlx4r_dev(ibdev), port), type, NULL);
 			if (agent)
 				ib_unregister_mad_agent(agent);
 		}
 	}
 }
+
+static int mlx4r_register_trap_agents(struct ib_device *ibdev)
+{
+	struct ib_mad_agent *agent;
+	enum ib_qp_type type;
+	u32 port;
+
+	/* A client is offered every driver's devices. */
+	if (ibdev->ops.process_mad != mlx4r_mad_ops.process_mad)
+		return -EOPNOTSUPP;
+
+	rdma_for_each_port(ibdev, port) {
+		if (!rdma_cap_ib_smi(ibdev, port))
+			continue;
+		for (type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
+			agent = ib_register_mad_agent(ibdev, port, type, NULL, 0, trap_sent, NULL,
+						      NULL, 0);
+			if (IS_ERR(agent)) {
+				ibdev_err(ibdev, "no MAD agent for port %u: %pe\n", port, agent);
+				mlx4r_unregister_trap_agents(ibdev, NULL);
+				return PTR_ERR(agent);
+			}
+			swap_agent(mlx4r_port(to_mlx4r_dev(ibdev), port), type, agent);
+		}
+	}
+	ib_set_client_data(ibdev, &mlx4r_trap_client, to_mlx4r_dev(ibdev));
+	return 0;
+}
+
+bool mlx4r_has_trap_agents(struct mlx4r_dev *dev)
+{
+	return ib_get_client_data(&dev->ibdev, &mlx4r_trap_client);
+}
+
+/*
+ * The MAD layer is a client of the RDMA core, which removes and adds all its clients when a
+ * device changes its network namespace. As a later client, the agents go before the MAD
+ * layer's ports do, and return after them.
+ */
+struct ib_client mlx4r_trap_client = {
+	.name = KBUILD_MODNAME "_traps",
+	.add = mlx4r_register_trap_agents,
+	.remove = mlx4r_unregister_trap_agents,
+};

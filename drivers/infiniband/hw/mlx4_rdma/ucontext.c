@@ -21,7 +21,12 @@ static int mlx4r_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata 
 
 	mutex_init(&context->mutex);
 	xa_init(&context->record_pages);
-	return mlx4_uar_alloc(core, &context->uar);
+	err = mlx4_uar_alloc(core, &context->uar);
+	if (err)
+		ibdev_info_ratelimited(ibucontext->device,
+				       "out of UARs: each open context takes one of the card's %d; close some, or share a context between threads\n",
+				       core->caps.num_uars - core->caps.reserved_uars);
+	return err;
 }
 
 static void mlx4r_dealloc_ucontext(struct ib_ucontext *ibucontext)

@@ -111,7 +111,7 @@ static int check_request(struct mlx4r_dev *dev, const struct ib_wq_init_attr *in
 	if (!udata || init->wq_type != IB_WQT_RQ || (init->create_flags & ~flags))
 		return -EOPNOTSUPP;
 
-	err = mlx4r_get_request(udata, request, sizeof(*request));
+	err = mlx4r_get_extensible_request(udata, request, sizeof(*request));
 	if (err)
 		return err;
 	if (request->log_range > ilog2(caps->max_rss_tbl_sz) ||
@@ -213,6 +213,8 @@ static int bring_card_to(struct mlx4r_wq *wq, enum ib_wq_state state)
 	int err;
 
 	lockdep_assert_held(&wq->mutex);
+	if (wq->settings.state == IB_QPS_ERR && state == IB_WQS_RDY && wq->rss_users)
+		return -EINVAL;
 	if (wq->settings.state != IB_QPS_RESET)
 		return state == IB_WQS_RDY ? 0 :
 		       step_to(wq, state == IB_WQS_ERR ? IB_QPS_ERR : IB_QPS_RESET);
@@ -257,24 +259,21 @@ void mlx4r_wq_leave(struct mlx4r_wq *wq, bool failed)
 static int mlx4r_modify_wq(struct ib_wq *ibwq, struct ib_wq_attr *attr, u32 mask,
 			   struct ib_udata *udata)
 {
+	/* The RDMA core fills in both states, whatever the mask has. */
+	enum ib_wq_state from = attr->curr_wq_state, to = attr->wq_state;
 	struct mlx4r_wq *wq = to_mlx4r_wq(ibwq);
-	enum ib_wq_state from, to;
 	u64 reserved;
 	int err;
 
-	err = mlx4r_get_request(udata, &reserved, sizeof(reserved));
+	err = mlx4r_get_extensible_request(udata, &reserved, sizeof(reserved));
 	if (err)
 		return err;
 	if (reserved || (mask & IB_WQ_FLAGS))
 		return -EOPNOTSUPP;
-
-	guard(mutex)(&wq->mutex);
-	from = ibwq->state;
-	to = mask & IB_WQ_STATE ? attr->wq_state : from;
-	if (((mask & IB_WQ_CUR_STATE) && attr->curr_wq_state != from) ||
-	    (from == IB_WQS_ERR && to == IB_WQS_RDY) || (from == IB_WQS_RESET && to == IB_WQS_ERR))
+	if ((from == IB_WQS_ERR && to == IB_WQS_RDY) || (from == IB_WQS_RESET && to == IB_WQS_ERR))
 		return -EINVAL;
 
+	guard(mutex)(&wq->mutex);
 	err = bring_card_to(wq, to);
 	if (!err)
 		ibwq->state = to;

@@ -12,11 +12,12 @@
 
 #define ON_RC		BIT(IB_QPT_RC)
 #define ON_CONNECTED	(ON_RC | BIT(IB_QPT_UC))
-#define ON_ALL		(ON_CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI))
+#define ON_ALL		(ON_CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | \
+			 BIT(IB_QPT_RAW_PACKET) | BIT(IB_QPT_XRC_INI))
 
 #define COMMON(code, types, ...) \
-	{ MLX4_OPCODE_##code, types, .max_sge = U8_MAX, __VA_ARGS__ }
-#define RARE(code, types, bytes)	{ MLX4_OPCODE_##code, types, bytes, U8_MAX, .rare = true }
+	{ types, MLX4_OPCODE_##code, .max_sge = U8_MAX, __VA_ARGS__ }
+#define RARE(code, types, bytes)	{ types, MLX4_OPCODE_##code, bytes, U8_MAX, .rare = true }
 #define REMOTE				.header_bytes = REMOTE_BYTES, .remote = true
 
 const struct mlx4r_operation mlx4r_operations[MLX4R_OPERATIONS] = {
@@ -25,7 +26,7 @@ const struct mlx4r_operation mlx4r_operations[MLX4R_OPERATIONS] = {
 	[IB_WR_RDMA_WRITE] = COMMON(RDMA_WRITE, ON_CONNECTED, REMOTE),
 	[IB_WR_RDMA_WRITE_WITH_IMM] = COMMON(RDMA_WRITE_IMM, ON_CONNECTED, REMOTE,
 					     .immediate = true),
-	[IB_WR_RDMA_READ] = { MLX4_OPCODE_RDMA_READ, ON_RC, .max_sge = MLX4_MAX_SGE_RD, REMOTE },
+	[IB_WR_RDMA_READ] = { ON_RC, MLX4_OPCODE_RDMA_READ, .max_sge = MLX4_MAX_SGE_RD, REMOTE },
 
 	[IB_WR_SEND_WITH_INV] = RARE(SEND_INVAL, ON_RC, 0),
 	[IB_WR_LSO] = RARE(LSO, BIT(IB_QPT_UD), DATAGRAM_BYTES),
@@ -65,8 +66,7 @@ int mlx4r_rare_send_bytes(const struct ib_send_wr *wr, const struct mlx4r_mad_he
 	if (mad)
 		bytes += mad_header_bytes(mad) + WQE_UNIT;
 	if (wr->opcode == IB_WR_LSO) {
-		if (!FIELD_FIT(WQE_LSO_HEADER, (u32)ud_wr(wr)->hlen) ||
-		    !FIELD_FIT(WQE_LSO_SEGMENT, (u32)ud_wr(wr)->mss))
+		if (!FIELD_FIT(WQE_LSO_HEADER, (u32)ud_wr(wr)->hlen))
 			return -EINVAL;
 		bytes += lso_bytes(ud_wr(wr));
 	}

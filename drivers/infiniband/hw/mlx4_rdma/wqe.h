@@ -51,8 +51,8 @@ struct mlx4r_send_rules {
 
 /* What the card needs to know of each of the verbs' opcodes. */
 struct mlx4r_operation {
+	u16 qp_types;
 	u8 opcode;
-	u8 qp_types;
 	u8 header_bytes;	/* on a connected QP */
 	u8 max_sge;
 	bool remote;		/* names remote memory, and no more */
@@ -84,7 +84,7 @@ static __always_inline int mlx4r_send_check(const struct mlx4r_send_rules *rules
 
 	operation = &mlx4r_operations[wr->opcode];
 	if (unlikely(!(operation->qp_types & BIT(rules->type)) || entries > rules->max_sge ||
-		     entries > operation->max_sge || (wr->send_flags & IB_SEND_INLINE)))
+		     entries > operation->max_sge))
 		return -EINVAL;
 
 	if (unlikely(mad || operation->rare))
@@ -125,7 +125,7 @@ static __always_inline void mlx4r_write_datagram(const struct ib_ud_wr *wr,
 	const struct mlx4r_ah *ah = to_mlx4r_ah(wr->ah);
 
 	memcpy(datagram->av, &ah->av, sizeof(datagram->av));
-	datagram->dqpn = cpu_to_be32(wr->remote_qpn);
+	datagram->dqpn = cpu_to_be32(wr->remote_qpn & QP_NUMBER);
 	datagram->qkey = cpu_to_be32(wr->remote_qkey);
 	datagram->vlan = cpu_to_be16(ah->tag);
 	memcpy(datagram->mac, ah->dmac, sizeof(datagram->mac));
