@@ -143,8 +143,12 @@ int main(int argc, char **argv)
 	char name[LINE_BYTES];
 	FILE *tests;
 
+	if (argc == 2 && !strcmp(argv[1], "--clear-violations")) {
+		clear_key_violations();
+		return EXIT_SUCCESS;
+	}
 	if (argc > 1)
-		errx(EXIT_FAILURE, "usage: %s (in a guest of the lab)", argv[0]);
+		errx(EXIT_FAILURE, "usage: %s [--clear-violations], in a guest", argv[0]);
 	tests = open_file(KVERBS "/tests", "r");
 	control = open_file(CONTROL_PORT, "r+");
 

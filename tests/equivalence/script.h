@@ -48,8 +48,9 @@ void write_file(const char *path, const char *text);
 /* The next of a sequence that is the same in every run. */
 uint32_t draw(uint32_t least, uint32_t most);
 
-/* guid.c: 0 takes it away again. */
+/* smp.c. A GUID of 0 removes the second GID. */
 void set_second_guid(uint64_t guid);
+void clear_key_violations(void);
 
 /* addresses.c: the GIDs of Ethernet ports */
 #define MOST_GIDS	32

@@ -90,6 +90,7 @@ record() {
 	wait_until 120 port_is ACTIVE 1
 	wait_until 120 port_is ACTIVE 2
 	lab-sm stop
+	[[ $link == ethernet ]] || equivalence-script --clear-violations
 	traced equivalence-script >>"$2" || status=$?
 	traced switch_driver unload none >>"$2"
 	[[ $link != ethernet ]] || remove_the_scripts_addresses
