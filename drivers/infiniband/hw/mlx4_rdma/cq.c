@@ -170,13 +170,14 @@ static int mlx4r_resize_cq(struct ib_cq *ibcq, mlx4r_cqe_count entries, struct i
 
 	if (mlx4r_cq_slots(&dev->core->caps, entries, &slots, &why))
 		return mlx4r_refuse(dev, "resize_cq", &why);
-	err = udata ? mlx4r_get_request(udata, &request, sizeof(request)) : 0;
-	if (err)
-		return err;
 
 	guard(mutex)(&cq->resize_mutex);
 	if (slots == cq->slots)
 		return 0;
+
+	err = udata ? mlx4r_get_request(udata, &request, sizeof(request)) : 0;
+	if (err)
+		return err;
 
 	plan.place.ring = request.ring;
 	plan.bytes = (size_t)slots * cq->slot_bytes;
