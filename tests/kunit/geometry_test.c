@@ -20,7 +20,7 @@ static void limits_are_those_of_a_real_card(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, mlx4r_max_sge(&cx3), 32);
 }
 
-static void kernel_send_rings_have_the_sizes_of_mlx4_ib(struct kunit *test)
+static void kernel_send_rings_have_the_sizes_that_the_card_needs(struct kunit *test)
 {
 	static const struct {
 		enum ib_qp_type type;
@@ -32,6 +32,7 @@ static void kernel_send_rings_have_the_sizes_of_mlx4_ib(struct kunit *test)
 		{ IB_QPT_RC, 100, 5, 8, 128, 119, 12 },
 		{ IB_QPT_RC, 16351, 32, 10, 16384, 16381, 32 },
 		{ IB_QPT_UD, 256, 4, 7, 512, 495, 4 },
+		{ IB_QPT_RAW_PACKET, 31, 1, 6, 64, 31, 3 },
 		{ IB_QPT_GSI, 128, 2, 8, 256, 247, 8 },
 	};
 	struct mlx4r_qp_shape shape;
@@ -237,7 +238,7 @@ static void the_advice_on_mtts_doubles_the_table(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(limits_are_those_of_a_real_card),
-	KUNIT_CASE(kernel_send_rings_have_the_sizes_of_mlx4_ib),
+	KUNIT_CASE(kernel_send_rings_have_the_sizes_that_the_card_needs),
 	KUNIT_CASE(capacities_hold_at_the_limit_and_not_past_it),
 	KUNIT_CASE(a_programs_ring_sizes_are_checked),
 	KUNIT_CASE(a_programs_rings_lie_where_the_provider_puts_them),

@@ -205,7 +205,8 @@ static void qp_of_a_type_for_programs_can_be_created(int type)
 	struct ib_qp_init_attr init = {
 		.qp_type = type,
 		.send_cq = cq_new(DEPTH, 0),
-		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
+		/* With one SGE, mlx4_ib would give the card a stride that is too short. */
+		.cap = { .max_send_wr = DEPTH, .max_send_sge = 2 },
 	};
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = PORT };
 	int mask = IB_QP_STATE | IB_QP_PORT;

@@ -73,6 +73,8 @@ static bool kernel_send_ring(const struct mlx4_caps *caps, const struct ib_qp_in
 		return false;
 
 	ring->log_stride = order_base_2(overhead + (u32)data);
+	if (init->qp_type != IB_QPT_XRC_TGT)
+		ring->log_stride = max_t(u8, ring->log_stride, ilog2(WQE_CHUNK));
 	ring->slots = roundup_pow_of_two(requests + spare_slots(ring->log_stride));
 	ring->capacity = ring->slots - spare_slots(ring->log_stride);
 	usable = min_t(u32, BIT(ring->log_stride), caps->max_sq_desc_sz);
