@@ -41,8 +41,10 @@ struct command {
 	enum way way;
 	struct part core;
 	struct part driver;
-	/* What the driver must have of @driver. Past that it may take only zeros. */
+	/* The bytes of @driver that the driver must have */
 	size_t driver_needs;
+	/* The request has a comp_mask, so the driver may take only zeros past @driver_needs. */
+	bool is_extensible;
 	size_t core_room;
 	size_t driver_room;
 	/* Holds the core's reply, then the driver's. */
@@ -84,6 +86,7 @@ extern const struct verb context_verb;
 /* Sizes the core's part and its reply, and returns the part. */
 void *core_part(struct command *command, size_t len, size_t reply_len);
 void *driver_part(struct command *command, size_t len, size_t reply_len);
+void *extensible_driver_part(struct command *command, size_t len);
 
 /* objects.c: what exists in the context, and the memory for it */
 
@@ -95,6 +98,8 @@ struct object {
 	int type;
 	int state;
 	int port;
+	/* Of a CQ, the CQEs in its ring */
+	uint64_t ring_size;
 	/* Of a target QP, its XRC domain */
 	uint32_t parent;
 	/* The last multicast group that a QP has joined */

@@ -61,6 +61,8 @@ static void check_lengths(const struct command *command)
 	if (command->driver.len < command->driver_needs)
 		fail("the driver took %zu bytes for %zu", command->driver.len,
 		     command->driver_needs);
+	if (!command->is_extensible)
+		return;
 	for (size_t i = command->driver_needs; i < command->driver.len; i++)
 		if (command->driver.bytes[i])
 			fail("the driver took a request of %zu bytes with byte %zu set",

@@ -14,7 +14,7 @@ static bool has_flow_rules(void)
 
 static bool draft_create_wq(struct command *command)
 {
-	struct mlx4_ib_create_wq *driver = driver_part(command, sizeof(*driver), 0);
+	struct mlx4_ib_create_wq *driver = extensible_driver_part(command, sizeof(*driver));
 	struct ib_uverbs_ex_create_wq *core;
 
 	core = core_part(command, sizeof(*core), sizeof(struct ib_uverbs_ex_create_wq_resp));
@@ -59,7 +59,7 @@ static bool draft_modify_wq(struct command *command)
 {
 	struct ib_uverbs_ex_modify_wq *core = core_part(command, sizeof(*core), 0);
 
-	driver_part(command, sizeof(struct mlx4_ib_modify_wq), 0);
+	extensible_driver_part(command, sizeof(struct mlx4_ib_modify_wq));
 	core->attr_mask = IBV_WQ_ATTR_STATE;
 	core->wq_state = ANY_OF(IBV_WQS_RESET, IBV_WQS_RDY, IBV_WQS_RDY, IBV_WQS_ERR);
 	return choose(WQ, &core->wq_handle);

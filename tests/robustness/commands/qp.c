@@ -100,12 +100,13 @@ static void review_create_qp(struct command *command)
 {
 	struct ib_uverbs_ex_create_qp core = request_of(command);
 
+	command->is_extensible = has_table(&core);
 	if (core.qp_type == IBV_QPT_XRC_RECV)
 		command->driver_needs = 0;
 	else if (has_table(&core))
 		command->driver_needs = sizeof(struct mlx4_ib_create_qp_rss);
 	else
-		command->driver_needs = sizeof(struct mlx4_ib_create_qp);
+		command->driver_needs = offsetof(struct mlx4_ib_create_qp, reserved);
 }
 
 static void put_neighbours(const struct ib_uverbs_ex_create_qp *core, struct method *method)

@@ -58,9 +58,27 @@ static void cq_method(const struct command *command, struct method *method)
 	put_room(method, UVERBS_ATTR_CREATE_CQ_RESP_CQE, sizeof(uint32_t));
 }
 
+static uint64_t ring_size_for(uint32_t cqe)
+{
+	uint64_t size = 1;
+
+	while (size <= cqe)
+		size *= 2;
+	return size;
+}
+
 static void note_new_cq(const struct command *command)
 {
-	object_add(CQ, new_handle(command, 0));
+	const struct ib_uverbs_create_cq *core = (const void *)command->core.bytes;
+
+	object_add(CQ, new_handle(command, 0))->ring_size = ring_size_for(core->cqe);
+}
+
+static void note_new_cq_ex(const struct command *command)
+{
+	const struct ib_uverbs_ex_create_cq *core = (const void *)command->core.bytes;
+
+	object_add(CQ, new_handle(command, 0))->ring_size = ring_size_for(core->cqe);
 }
 
 static bool draft_resize_cq(struct command *command)
@@ -73,6 +91,26 @@ static bool draft_resize_cq(struct command *command)
 	driver = driver_part(command, sizeof(*driver), 0);
 	driver->buf_addr = ring_address();
 	return choose(CQ, &core->cq_handle);
+}
+
+/* A resize to the size that the CQ has needs no new ring, and so no request. */
+static void review_resize_cq(struct command *command)
+{
+	const struct ib_uverbs_resize_cq *core = (const void *)command->core.bytes;
+	const struct object *cq = object_at(CQ, core->cq_handle);
+
+	/* The generator does not learn of a CQ whose creation had no room for a reply. */
+	if (!cq || cq->ring_size == ring_size_for(core->cqe))
+		command->driver_needs = 0;
+}
+
+static void note_resize_cq(const struct command *command)
+{
+	const struct ib_uverbs_resize_cq *core = (const void *)command->core.bytes;
+	struct object *cq = object_at(CQ, core->cq_handle);
+
+	if (cq)
+		cq->ring_size = ring_size_for(core->cqe);
 }
 
 static bool draft_modify_cq(struct command *command)
@@ -192,9 +230,10 @@ static void note_destroy_srq(const struct command *command)
 
 const struct verb queue_verbs[] = {
 	{ "create_cq", LEGACY(CREATE_CQ), 2, .draft = draft_create_cq, .note = note_new_cq },
-	{ "create_cq_ex", EXTENDED(CREATE_CQ), 3, .draft = draft_create_cq_ex, .note = note_new_cq,
-	  .as_method = cq_method },
-	{ "resize_cq", LEGACY(RESIZE_CQ), 3, .draft = draft_resize_cq },
+	{ "create_cq_ex", EXTENDED(CREATE_CQ), 3, .draft = draft_create_cq_ex,
+	  .note = note_new_cq_ex, .as_method = cq_method },
+	{ "resize_cq", LEGACY(RESIZE_CQ), 3, .draft = draft_resize_cq, .note = note_resize_cq,
+	  .review = review_resize_cq },
 	{ "modify_cq", EXTENDED(MODIFY_CQ), 1, .draft = draft_modify_cq },
 	{ "destroy_cq", LEGACY(DESTROY_CQ), 2, .draft = draft_destroy_cq, .note = note_destroy_cq },
 	{ "create_srq", LEGACY(CREATE_SRQ), 2, .draft = draft_create_srq, .note = note_new_srq },

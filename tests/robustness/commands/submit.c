@@ -28,6 +28,12 @@ void *driver_part(struct command *command, size_t len, size_t reply_len)
 	return command->driver.bytes;
 }
 
+void *extensible_driver_part(struct command *command, size_t len)
+{
+	command->is_extensible = true;
+	return driver_part(command, len, 0);
+}
+
 static uint64_t reply_address(const struct command *command)
 {
 	return command->reply_is_unmapped ? unmapped_address() : (uintptr_t)command->reply;
