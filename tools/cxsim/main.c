@@ -14,9 +14,10 @@
 #include "card/card.h"
 #include "control/server.h"
 #include "ethernet/peer.h"
-#include "fabric/capture.h"
 #include "fabric/switch.h"
-#include "fabric/wire.h"
+#include "objects/state.h"
+#include "packet/capture.h"
+#include "packet/wire.h"
 #include "vfio/server.h"
 
 #define EXIT_USAGE	2

@@ -2,10 +2,14 @@
 /* A card's life: creation, reset, and what it reports about itself. */
 #include <json-c/json.h>
 
+#include "card/bar.h"
+#include "card/card.h"
 #include "firmware/command.h"
-#include "firmware/cq.h"
-#include "firmware/mpt.h"
+#include "firmware/hca.h"
 #include "firmware/port.h"
+#include "objects/cq.h"
+#include "objects/mpt.h"
+#include "transport/eth_port.h"
 #include "transport/qp.h"
 
 #define VENDOR_MELLANOX		0x15b3
@@ -39,30 +43,6 @@ static const char *const counter_names[CARD_COUNTERS] = {
 	[COUNT_ROCE_V2_BYTES] = "roce_v2_bytes",
 	[COUNT_ROCE_VLAN_BYTES] = "roce_vlan_bytes",
 };
-
-u64 card_clock(void)
-{
-	u64 now = loop_now();
-
-	return now / NSEC_PER_USEC * CARD_CLOCK_MHZ +
-	       now % NSEC_PER_USEC * CARD_CLOCK_MHZ / NSEC_PER_USEC;
-}
-
-void card_drop_objects(struct card *card)
-{
-	struct object_table *tables[] = {
-		&card->qps, &card->srqs, &card->cqs, &card->eqs, &card->mpts, &card->groups,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		g_hash_table_remove_all(tables[i]->objects);
-	g_hash_table_remove_all(card->lent_mpts);
-	g_ptr_array_set_size(card->rules, 0);
-	for (unsigned int i = 0; i < CA_PORTS; i++)
-		for (size_t kind = 0; kind < ARRAY_SIZE(card->ports[i].promiscuous); kind++)
-			g_clear_pointer(&card->ports[i].promiscuous[kind], g_free);
-	memset(card->setup.eq_for_event, 0, sizeof(card->setup.eq_for_event));
-}
 
 void card_halt(struct card *card)
 {
@@ -195,11 +175,6 @@ void card_destroy(struct card *card)
 struct pci_function *card_pci(struct card *card)
 {
 	return &card->pci;
-}
-
-struct ca_port *card_port(struct card *card, unsigned int number)
-{
-	return &card->ports[number - 1].ca;
 }
 
 struct bridge_port *card_bridge_port(struct card *card, unsigned int number)

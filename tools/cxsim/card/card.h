@@ -6,7 +6,6 @@
 #include <stdbool.h>
 
 struct bridge_port;
-struct ca_port;
 struct card;
 struct card_profile;
 struct json_object;
@@ -20,13 +19,16 @@ struct card *card_create(const struct card_profile *profile, unsigned int index)
 void card_destroy(struct card *card);
 
 struct pci_function *card_pci(struct card *card);
-/* @number is 1 or 2. */
-struct ca_port *card_port(struct card *card, unsigned int number);
 /* A port is cabled to both the switch and the bridge. Its type decides which link comes up. */
 struct bridge_port *card_bridge_port(struct card *card, unsigned int number);
 /* The type that the port has after a reset, and suggests to the driver. */
 void card_suggest_type(struct card *card, unsigned int number, bool ethernet);
 void card_set_unplugged(struct card *card, unsigned int number, bool unplugged);
+
+/* A fatal error: the card stops all work, and says so in its error buffer. */
+void card_halt(struct card *card);
+/* Returns the chip to its power-on state. PCI configuration stays. */
+void card_reset(struct card *card);
 
 /* What the card has done since the program began. */
 struct json_object *card_counters(struct card *card);

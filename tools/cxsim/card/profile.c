@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The adapters on offer. They differ so that each of a driver's fallbacks runs. */
 #include "card/card.h"
-#include "card/profile.h"
+#include "objects/profile.h"
 
 #define CONNECTX_3				\
 	.pcie_generation = 3,			\

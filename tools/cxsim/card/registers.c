@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The first BAR: the command register, ownership, reset, the error buffer and the clock. */
+#include "card/bar.h"
+#include "card/card.h"
 #include "firmware/command.h"
 
 #define REGISTER_COMMAND	0x80680

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The second BAR: a page of doorbells for each UAR, then a BlueFlame page for each. */
-#include "firmware/cq.h"
-#include "firmware/eq.h"
+#include "card/bar.h"
+#include "objects/cq.h"
+#include "objects/eq.h"
 #include "transport/qp.h"
 
 #define DOORBELL_SEND		0x14

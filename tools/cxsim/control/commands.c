@@ -6,10 +6,10 @@
 #include "base/trace.h"
 #include "base/violation.h"
 #include "card/card.h"
-#include "card/state.h"
 #include "control/call.h"
 #include "fabric/ca_port.h"
-#include "fabric/wire.h"
+#include "objects/state.h"
+#include "packet/wire.h"
 
 #define MAX_VIOLATION_NAME	64
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The control commands that make a card fail. */
+#include "card/card.h"
 #include "control/call.h"
 #include "firmware/command.h"
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ethernet/bridge.h"
 
-#include "fabric/capture.h"
 #include "fabric/mad.h"
-#include "roce/wire.h"
+#include "packet/capture.h"
 
 /* 01:80:c2:00:00:0x, for protocols that end at the next bridge */
 #define MAC_LINK_LOCAL		0x0180c2000000ULL

@@ -3,8 +3,8 @@
 #ifndef CXSIM_ETHERNET_BRIDGE_H
 #define CXSIM_ETHERNET_BRIDGE_H
 
-#include "ethernet/frame.h"
-#include "fabric/wire.h"
+#include "packet/frame.h"
+#include "packet/wire.h"
 
 /* With this many addresses known, the bridge forgets them all. */
 #define BRIDGE_STATIONS		4096

@@ -3,7 +3,7 @@
 #ifndef CXSIM_ETHERNET_RSS_H
 #define CXSIM_ETHERNET_RSS_H
 
-#include "ethernet/frame.h"
+#include "packet/frame.h"
 
 #define RSS_KEY_BYTES	40
 #define RSS_LOG_MAX_QPS	7

@@ -3,7 +3,7 @@
 #ifndef CXSIM_ETHERNET_RULE_H
 #define CXSIM_ETHERNET_RULE_H
 
-#include "ethernet/frame.h"
+#include "packet/frame.h"
 
 enum rule_type {
 	RULE_REGULAR		= 0,

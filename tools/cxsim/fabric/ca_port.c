@@ -2,9 +2,9 @@
 #include "fabric/ca_port.h"
 
 #include "fabric/agent.h"
-#include "fabric/capture.h"
 #include "fabric/trap.h"
-#include "fabric/wire.h"
+#include "packet/capture.h"
+#include "packet/wire.h"
 
 #define FIRST_NODE_GUID		0x0002c90300c50010
 #define GUIDS_PER_NODE		0x10

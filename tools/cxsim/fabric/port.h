@@ -3,7 +3,7 @@
 #ifndef CXSIM_FABRIC_PORT_H
 #define CXSIM_FABRIC_PORT_H
 
-#include "fabric/wire.h"
+#include "packet/wire.h"
 
 #define NODE_DESCRIPTION_BYTES	64
 #define NODE_MAX_PORTS		36

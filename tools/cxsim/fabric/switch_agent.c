@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The switch's port 0: directed routes, and the way to and from its agents. */
 #include "fabric/agent.h"
-#include "fabric/capture.h"
 #include "fabric/switch.h"
+#include "packet/capture.h"
 
 struct datagram {
 	u16 slid;

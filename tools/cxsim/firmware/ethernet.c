@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that set up Ethernet ports, and that read their statistics. */
 #include "firmware/port.h"
-#include "roce/roce.h"
+#include "transport/roce.h"
 
 #define SUBJECT_TABLE_SHIFT	8
 #define SUBJECT_CLEARS		BIT(8)

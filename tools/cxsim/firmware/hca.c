@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bringing the firmware and the adapter up, and down again. */
-#include "firmware/icm.h"
+#include "firmware/hca.h"
 #include "firmware/port.h"
+#include "objects/icm.h"
 
 enum {
 	HCA_VERSION		= FIELD(0x000, 31, 24),
@@ -148,6 +149,22 @@ enum command_status query_hca(struct command *command)
 	field_set(command->outbox, HCA_CLOCK_MHZ, CARD_CLOCK_MHZ);
 	command->outbox_bytes = sizeof(setup->parameters);
 	return STATUS_OK;
+}
+
+void card_drop_objects(struct card *card)
+{
+	struct object_table *tables[] = {
+		&card->qps, &card->srqs, &card->cqs, &card->eqs, &card->mpts, &card->groups,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		g_hash_table_remove_all(tables[i]->objects);
+	g_hash_table_remove_all(card->lent_mpts);
+	g_ptr_array_set_size(card->rules, 0);
+	for (unsigned int i = 0; i < CA_PORTS; i++)
+		for (size_t kind = 0; kind < ARRAY_SIZE(card->ports[i].promiscuous); kind++)
+			g_clear_pointer(&card->ports[i].promiscuous[kind], g_free);
+	memset(card->setup.eq_for_event, 0, sizeof(card->setup.eq_for_event));
 }
 
 enum command_status close_hca(struct command *command)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that work a port, and the events that a port raises. */
 #include "firmware/port.h"
+#include "transport/eth_port.h"
 #include "transport/qp.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
 	SET_PORT_CLEARS_QKEY_COUNT = FLAG(0x00, 0),
 	SET_PORT_CAPABILITIES	= FIELD(0x04, 31, 0),
 
-	EQE_STATE_PORT		= FIELD(0x0c, 29, 28),
 	EQE_MANAGED_PORT	= FIELD(0x04, 7, 0),
 	EQE_SM_LID		= FIELD(0x08, 31, 16),
 	EQE_LID			= FIELD(0x08, 15, 0),
@@ -23,7 +23,6 @@ enum {
 };
 
 enum { SET_PORT_INFINIBAND, SET_PORT_ETHERNET };
-enum { SUBTYPE_DOWN = 1, SUBTYPE_ACTIVE = 4 };
 enum { SUBTYPE_GUIDS = 0x14, SUBTYPE_PORT_INFO, SUBTYPE_PKEYS, SUBTYPE_SL_TO_VL };
 
 enum {
@@ -87,15 +86,6 @@ static bool describe_change(const struct port *port, enum port_change change, un
 	default:
 		return false;
 	}
-}
-
-void port_announce_link(struct card_port *port, bool active)
-{
-	u8 eqe[EQE_BYTES] = {};
-
-	field_set(eqe, EQE_SUBTYPE, active ? SUBTYPE_ACTIVE : SUBTYPE_DOWN);
-	field_set(eqe, EQE_STATE_PORT, port->ca.ib.number);
-	event_raise(port->card, EVENT_PORT_STATE, eqe);
 }
 
 static void port_changed(struct ca_port *port, enum port_change change, unsigned int block)

@@ -7,7 +7,6 @@
 
 extern const struct ca_port_ops card_port_ops;
 
-void port_announce_link(struct card_port *port, bool active);
 void port_set_open(struct card_port *port, bool open);
 /* The port that the low byte of the subject names, or NULL. */
 struct card_port *command_port(const struct command *command);

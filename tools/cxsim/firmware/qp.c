@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that move a QP from state to state. */
+#include "firmware/command.h"
 #include "transport/qp.h"
 
 /* A mailbox holds the mask of optional parameters, then the context. */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the card says of itself before it is set up. */
 #include "ethernet/rss.h"
-#include "firmware/icm.h"
 #include "firmware/port.h"
+#include "objects/icm.h"
+#include "transport/eth_port.h"
 
 #define QUERY_BYTES		0x100
 #define FIRMWARE_AREA_PAGES	256

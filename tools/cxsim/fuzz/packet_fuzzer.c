@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What comes from the wire: InfiniBand packets, MADs, Ethernet frames and RoCE. */
 #include "fuzz/input.h"
-#include "roce/wire.h"
+#include "transport/roce_frame.h"
 
 #define ROCE_UDP_PORT	4791
 #define MOST_BODY	(PACKET_MAX_PAYLOAD + PACKET_MAX_OVERHEAD)

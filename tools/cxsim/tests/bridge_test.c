@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "ethernet/peer.h"
-#include "fabric/capture.h"
+#include "packet/capture.h"
 
 static struct bridge *bridge;
 static struct tap a, b, c;

@@ -8,8 +8,8 @@
 #include "card/card.h"
 #include "control/protocol.h"
 #include "control/server.h"
-#include "fabric/ca_port.h"
-#include "fabric/wire.h"
+#include "objects/state.h"
+#include "packet/wire.h"
 #include "vfio/message.h"
 #include "vfio/server.h"
 

@@ -9,7 +9,8 @@
 
 #include "base/violation.h"
 #include "card/card.h"
-#include "fabric/wire.h"
+#include "objects/state.h"
+#include "packet/wire.h"
 #include "pci/dma.h"
 #include "tests/subnet.h"
 #include "tests/unit.h"

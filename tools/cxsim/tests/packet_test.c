@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests/unit.h"
 
-#include "fabric/packet.h"
+#include "packet/packet.h"
 
 /*
  * The local packet of the InfiniBand specification's CRC example (volume 1,

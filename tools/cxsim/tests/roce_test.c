@@ -2,7 +2,7 @@
 #include "tests/unit.h"
 
 #include "base/random.h"
-#include "roce/wire.h"
+#include "transport/roce_frame.h"
 
 #define UDP_PORT	4791
 

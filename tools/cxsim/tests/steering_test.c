@@ -2,7 +2,7 @@
 /* Which QPs get a frame, by address and by rules. */
 #include "tests/host_ethernet.h"
 
-#include "firmware/multicast.h"
+#include "objects/multicast.h"
 
 enum { REGULAR, ALL_DEFAULT, MC_DEFAULT = 3, MIRROR_RX, MIRROR_TX, UC_SNIFFER, MC_SNIFFER };
 

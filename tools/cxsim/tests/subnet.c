@@ -2,7 +2,7 @@
 #include "tests/subnet.h"
 #include "tests/unit.h"
 
-#include "fabric/wire.h"
+#include "packet/wire.h"
 
 struct station stations[STATIONS];
 struct ib_switch *subnet_switch;

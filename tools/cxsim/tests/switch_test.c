@@ -4,7 +4,7 @@
 #include "tests/unit.h"
 
 #include "base/random.h"
-#include "fabric/wire.h"
+#include "packet/wire.h"
 
 static void a_directed_route_leads_there_and_back(void **state)
 {

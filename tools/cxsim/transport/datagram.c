@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Messages of one packet: UD, and the special QPs, whose headers software writes. */
-#include "roce/roce.h"
 #include "transport/offload.h"
 #include "transport/qp.h"
+#include "transport/roce.h"
 
 /* In a WQE's Q_Key, this asks for the QP's own. */
 #define QKEY_USE_OWN		BIT(31)

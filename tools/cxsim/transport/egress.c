@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Addresses packets, and hands them to a port. */
-#include "roce/roce.h"
 #include "transport/qp.h"
+#include "transport/roce.h"
 
 void route_decode_global(const u8 *path, struct route *route)
 {

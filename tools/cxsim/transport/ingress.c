@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the QP that a packet is for, and checks that it may have it. */
 #include "fabric/mad.h"
-#include "firmware/multicast.h"
+#include "objects/multicast.h"
+#include "transport/eth_port.h"
 #include "transport/qp.h"
 
 /* A packet that a port has received. */

@@ -3,7 +3,7 @@
 #ifndef CXSIM_TRANSPORT_MEMORY_H
 #define CXSIM_TRANSPORT_MEMORY_H
 
-#include "firmware/mpt.h"
+#include "objects/mpt.h"
 #include "transport/wqe.h"
 
 /* On whose behalf memory is touched. */

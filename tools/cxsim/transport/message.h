@@ -3,8 +3,8 @@
 #ifndef CXSIM_TRANSPORT_MESSAGE_H
 #define CXSIM_TRANSPORT_MESSAGE_H
 
-#include "fabric/packet.h"
 #include "fabric/port.h"
+#include "packet/packet.h"
 
 #define PSN_MASK	0xffffff
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checksums and TCP segmentation for IP over InfiniBand. */
-#include "firmware/cq.h"
+#include "objects/cq.h"
 #include "transport/offload.h"
 
 #define IPOIB_HEADER_BYTES	4

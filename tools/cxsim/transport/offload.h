@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The offloads of transport/ip.h, for a frame that starts at IPoIB's header. */
+/* The offloads of packet/ip.h, for a frame that starts at IPoIB's header. */
 #ifndef CXSIM_TRANSPORT_OFFLOAD_H
 #define CXSIM_TRANSPORT_OFFLOAD_H
 
-#include "transport/ip.h"
+#include "packet/ip.h"
 
 bool offload_insert_checksums(u8 *frame, size_t length, bool ip, bool l4);
 bool offload_fix_segment(u8 *frame, size_t length, unsigned int index, u32 offset, bool last);

@@ -4,8 +4,8 @@
 #define CXSIM_TRANSPORT_QP_H
 
 #include "ethernet/rss.h"
-#include "firmware/srq.h"
-#include "firmware/statistics.h"
+#include "objects/srq.h"
+#include "objects/statistics.h"
 #include "transport/memory.h"
 #include "transport/message.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Carries out the requests of a send queue, a packet at a time. */
-#include "ethernet/queue.h"
+#include "transport/eth_queue.h"
 #include "transport/qp.h"
 
 /* A reliable QP has at most this many packets unacknowledged. */

@@ -3,10 +3,9 @@
 #ifndef CXSIM_TRANSPORT_WQE_H
 #define CXSIM_TRANSPORT_WQE_H
 
-#include "firmware/cq.h"
-#include "firmware/qp_context.h"
+#include "objects/cq.h"
+#include "objects/qp_context.h"
 
-#define WQE_UNIT_BYTES		16
 #define WQE_CHUNK_BYTES		64
 #define WQE_MAX_BYTES		1024
 /* Software writes this at the start of a chunk that the card must read again. */

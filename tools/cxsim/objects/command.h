@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A firmware command as its handler sees it, and the handlers in objects/. */
+#ifndef CXSIM_OBJECTS_COMMAND_H
+#define CXSIM_OBJECTS_COMMAND_H
+
+#include "objects/state.h"
+
+#define MAILBOX_BYTES	4096
+
+enum command_status {
+	STATUS_OK		= 0x00,
+	STATUS_INTERNAL_ERROR	= 0x01,
+	STATUS_BAD_OPCODE	= 0x02,
+	STATUS_BAD_PARAMETER	= 0x03,
+	STATUS_BAD_PHASE	= 0x04,
+	STATUS_BAD_OBJECT	= 0x05,
+	STATUS_OVER_LIMIT	= 0x08,
+	STATUS_BAD_OBJECT_STATE	= 0x09,
+	STATUS_BAD_INDEX	= 0x0a,
+	STATUS_ICM_ERROR	= 0x0c,
+	STATUS_BAD_QP_STATE	= 0x10,
+	STATUS_WINDOWS_BOUND	= 0x21,
+	STATUS_BAD_MAD		= 0x30,
+	STATUS_BAD_SIZE		= 0x40,
+};
+
+struct command {
+	struct card *card;
+	const char *name;
+	u16 opcode;
+	u8 variant;		/* the opcode modifier */
+	u32 subject;		/* the input modifier */
+	u64 input;
+	u64 output;
+	u8 inbox[MAILBOX_BYTES];
+	size_t inbox_bytes;
+	/* Comes zeroed. Its first outbox_bytes go to the address in @output. */
+	u8 outbox[MAILBOX_BYTES];
+	size_t outbox_bytes;
+};
+
+/* Reports the violation @name, and returns @status. */
+enum command_status command_refuse(const struct command *command, enum command_status status,
+				   const char *name, const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* Refuses a context in which @what is missing or out of range. */
+enum command_status command_bad_context(const struct command *command, const char *what);
+/* Refuses a command whose subject the card does not own. */
+enum command_status command_no_object(const struct command *command);
+/* Checks that the subject is a free number of @table, with ICM behind it. */
+enum command_status command_check_vacant(const struct command *command,
+					 const struct object_table *table);
+
+typedef enum command_status command_handler(struct command *command);
+
+command_handler set_icm_size, map_icm_aux, unmap_icm_aux, map_icm, unmap_icm;
+command_handler take_eq, release_eq, map_eq;
+command_handler take_mpt, release_mpt, sync_mpts;
+command_handler take_cq, release_cq, modify_cq;
+command_handler take_srq, release_srq, query_srq, arm_srq;
+command_handler read_group, write_group, hash_group;
+command_handler query_diagnostics, query_traffic;
+
+#endif

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Completion queues: entries, arming, moderation and resizing. */
+#include "objects/cq.h"
+
+enum {
+	CQC_TIMESTAMPS		= FLAG(0x00, 19),
+	CQC_LOG_SIZE		= FIELD(0x0c, 28, 24),
+	CQC_UAR			= FIELD(0x0c, 23, 0),
+	CQC_MODERATION_USEC	= FIELD(0x10, 31, 16),
+	CQC_MODERATION_COUNT	= FIELD(0x10, 15, 0),
+	CQC_EQ			= FIELD(0x14, 7, 0),
+	CQC_PAGES		= 0x18,
+	CQC_RECORD		= 0x38,
+
+	DOORBELL_SEQUENCE	= FIELD(0, 29, 28),
+	DOORBELL_ARMING		= FIELD(0, 26, 24),
+	DOORBELL_CQ		= FIELD(0, 23, 0),
+	DOORBELL_COUNT		= FIELD(4, 23, 0),
+
+	EQE_CQ_SYNDROME		= FIELD(0x0c, 7, 0),
+};
+
+enum { CQ_OVERRUN = 1, CQ_UNREACHABLE };
+enum { CLEARED_BY_FIRMWARE, CLEARED_BY_SOFTWARE };
+enum { MODIFY_SIZE, MODIFY_MODERATION };
+
+#define TIME_LOW_BITS	16
+
+static void announce(struct cq *cq)
+{
+	timer_cancel(&cq->moderation);
+	cq->arming = CQ_UNARMED;
+	cq->unannounced = 0;
+	cq->fired = true;
+	event_raise_completion(cq->card, cq->eq_number, cq->number);
+}
+
+static void moderation_expired(struct timer *timer)
+{
+	announce(container_of(timer, struct cq, moderation));
+}
+
+static void announce_moderated(struct cq *cq, unsigned int entries)
+{
+	cq->unannounced += entries;
+	if (!cq->moderation_usec ||
+	    (cq->moderation_count && cq->unannounced >= cq->moderation_count))
+		announce(cq);
+	else if (!timer_pending(&cq->moderation))
+		timer_start(&cq->moderation, cq->moderation_usec * NSEC_PER_USEC);
+}
+
+static bool fail(struct cq *cq, unsigned int syndrome)
+{
+	u8 eqe[EQE_BYTES] = {};
+
+	cq->failed = true;
+	field_set(eqe, EQE_OBJECT, cq->number);
+	field_set(eqe, EQE_CQ_SYNDROME, syndrome);
+	event_raise(cq->card, EVENT_CQ_ERROR, eqe);
+	return false;
+}
+
+static bool count_unpolled(struct cq *cq, u32 *unpolled)
+{
+	u32 consumed;
+
+	if (!dma_load_be32(&cq->card->pci, cq->record, &consumed))
+		return false;
+	*unpolled = (cq->produced - consumed) & COUNT_MASK;
+	return true;
+}
+
+bool cq_push(struct cq *cq, u8 *cqe, bool solicited)
+{
+	u32 unpolled;
+
+	if (cq->failed)
+		return false;
+	if (!count_unpolled(cq, &unpolled))
+		return fail(cq, CQ_UNREACHABLE);
+	if (unpolled >= cq->ring.size)
+		return fail(cq, CQ_OVERRUN);
+
+	if (cq->timestamps) {
+		u64 now = card_clock();
+
+		field_set(cqe, CQE_TIME_HIGH, now >> TIME_LOW_BITS);
+		field_set(cqe, CQE_TIME_LOW, now);
+	}
+	if (!ring_publish(cq->card, &cq->ring, cq->produced, cqe))
+		return fail(cq, CQ_UNREACHABLE);
+	trace(cq->card->name, "cqe", TRACE_NUM("cq", cq->number), TRACE_HEX("cqe", cqe, CQE_BYTES));
+	cq->card->counters[COUNT_COMPLETIONS]++;
+	cq->produced++;
+
+	if (solicited) {
+		cq->solicited = cq->produced;
+		cq->ever_solicited = true;
+	}
+	if (cq->arming == CQ_ARMED_ALL || (cq->arming == CQ_ARMED_SOLICITED && solicited))
+		announce_moderated(cq, 1);
+	return true;
+}
+
+/* Entries that software had not polled when it armed count as new. */
+static void arm(struct cq *cq, enum cq_arming arming, u32 consumed)
+{
+	u32 unpolled = (cq->produced - consumed) & COUNT_MASK;
+
+	cq->arming = MAX(cq->arming, arming);
+	cq->fired = false;
+	cq->unannounced = 0;
+	if (cq->arming == CQ_ARMED_ALL ? unpolled :
+	    cq->ever_solicited && cq->produced - cq->solicited < unpolled)
+		announce_moderated(cq, unpolled);
+}
+
+void cq_doorbell(struct card *card, u32 uar, const u8 *doorbell)
+{
+	struct cq *cq = table_find(&card->cqs, field_get(doorbell, DOORBELL_CQ));
+	enum cq_arming arming = field_get(doorbell, DOORBELL_ARMING);
+	u8 sequence = field_get(doorbell, DOORBELL_SEQUENCE);
+
+	if (!cq)
+		return;
+	if (cq->uar != uar) {
+		violation(card->name, "foreign_uar", "UAR %u rang for CQ %#x, which has UAR %u",
+			  uar, cq->number, cq->uar);
+		return;
+	}
+	if (arming != CQ_ARMED_SOLICITED && arming != CQ_ARMED_ALL) {
+		violation(card->name, "bad_doorbell", "command %u for CQ %#x", arming, cq->number);
+		return;
+	}
+
+	/* The same sequence number again means that software has yet to see the event. */
+	if (cq->fired && sequence == cq->arm_sequence)
+		return;
+	cq->arm_sequence = sequence;
+	arm(cq, arming, field_get(doorbell, DOORBELL_COUNT));
+}
+
+static bool decode_ring(struct card *card, const u8 *context, struct entry_ring *ring)
+{
+	ring->pages = paged_buffer_decode(context + CQC_PAGES);
+	ring->size = BIT(field_get(context, CQC_LOG_SIZE));
+	ring->stride = card->setup.cqe_bytes;
+	return ring->size <= BIT(CARD_LOG_MAX_CQES) &&
+	       paged_check(card, &ring->pages, (u64)ring->size * ring->stride);
+}
+
+enum command_status take_cq(struct command *command)
+{
+	struct card *card = command->card;
+	const u8 *context = command->inbox;
+	enum command_status status = command_check_vacant(command, &card->cqs);
+	struct cq *owned, cq = {
+		.card = card,
+		.number = command->subject,
+		.uar = field_get(context, CQC_UAR),
+		.eq_number = field_get(context, CQC_EQ),
+		.record = load_be64(context + CQC_RECORD),
+		.timestamps = field_get(context, CQC_TIMESTAMPS) && card->profile->timestamps,
+	};
+
+	if (status != STATUS_OK)
+		return status;
+	if (!uar_serves_queues(cq.uar))
+		return command_bad_context(command, "UAR");
+	if (!table_find(&card->eqs, cq.eq_number))
+		return command_bad_context(command, "EQ");
+	if (!cq.record || cq.record % sizeof(u64))
+		return command_bad_context(command, "doorbell record");
+	if (command->variant == CLEARED_BY_SOFTWARE && !card->profile->software_cq_init)
+		return command_bad_context(command, "opcode modifier");
+	if (!decode_ring(card, context, &cq.ring) ||
+	    (command->variant == CLEARED_BY_FIRMWARE && !ring_clear(card, &cq.ring, 0)))
+		return command_bad_context(command, "buffer");
+
+	owned = g_memdup2(&cq, sizeof(cq));
+	timer_init(&owned->moderation, moderation_expired);
+	table_add(&card->cqs, cq.number, owned);
+	return STATUS_OK;
+}
+
+void cq_free(void *object)
+{
+	struct cq *cq = object;
+
+	timer_cancel(&cq->moderation);
+	g_free(cq);
+}
+
+enum command_status release_cq(struct command *command)
+{
+	struct cq *cq = table_find(&command->card->cqs, command->subject);
+
+	if (!cq)
+		return command_no_object(command);
+	if (cq->users)
+		return command_refuse(command, STATUS_BAD_OBJECT_STATE, "object_in_use",
+				      "%u queues complete on it", cq->users);
+	table_remove(&command->card->cqs, command->subject);
+	return STATUS_OK;
+}
+
+/* A last entry in the old ring tells software that the rest come in the new one. */
+static enum command_status resize(struct command *command, struct cq *cq)
+{
+	u8 cqe[CQE_BYTES] = {};
+	struct entry_ring ring;
+	u32 unpolled;
+
+	if (!decode_ring(cq->card, command->inbox, &ring))
+		return command_bad_context(command, "buffer");
+	if (cq->failed || !count_unpolled(cq, &unpolled))
+		return STATUS_BAD_OBJECT_STATE;
+	if (unpolled >= MIN(ring.size, cq->ring.size))
+		return STATUS_BAD_SIZE;
+
+	field_set(cqe, CQE_OPCODE, CQE_RESIZED);
+	if (!ring_clear(cq->card, &ring, cq->produced + 1) ||
+	    !ring_publish(cq->card, &cq->ring, cq->produced, cqe))
+		return STATUS_INTERNAL_ERROR;
+
+	/* Software moves the unpolled entries up by one. */
+	cq->produced++;
+	cq->solicited++;
+	cq->ring = ring;
+	return STATUS_OK;
+}
+
+enum command_status modify_cq(struct command *command)
+{
+	struct cq *cq = table_find(&command->card->cqs, command->subject);
+
+	if (!cq)
+		return command_no_object(command);
+	if (command->variant == MODIFY_SIZE)
+		return resize(command, cq);
+	if (command->variant != MODIFY_MODERATION)
+		return command_bad_context(command, "opcode modifier");
+
+	cq->moderation_usec = field_get(command->inbox, CQC_MODERATION_USEC);
+	cq->moderation_count = field_get(command->inbox, CQC_MODERATION_COUNT);
+	return STATUS_OK;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Event queues, and the interrupts that announce their entries. */
+#include "objects/eq.h"
+
+enum {
+	EQC_STATE	= FIELD(0x00, 11, 8),
+	EQC_LOG_SIZE	= FIELD(0x0c, 28, 24),
+	EQC_VECTOR	= FIELD(0x14, 9, 0),
+	EQC_PAGES	= 0x18,
+
+	DOORBELL_ARM	= FLAG(0, 31),
+	DOORBELL_COUNT	= FIELD(0, 23, 0),
+};
+
+#define EQ_STATE_ARMED	9
+#define MAP_EQ_UNMAP	BIT(31)
+
+struct eq {
+	u32 number;
+	struct entry_ring ring;
+	unsigned int vector;
+	u32 produced;
+	u32 consumed;
+	bool armed;
+};
+
+static u32 backlog(const struct eq *eq)
+{
+	return (eq->produced - eq->consumed) & COUNT_MASK;
+}
+
+static void interrupt_if_due(struct card *card, struct eq *eq)
+{
+	if (!eq->armed || !backlog(eq))
+		return;
+
+	eq->armed = false;
+	card->counters[COUNT_INTERRUPTS]++;
+	if (pci_msix_enabled(&card->pci))
+		pci_raise_msix(&card->pci, eq->vector);
+	else
+		pci_set_intx(&card->pci, true);
+}
+
+static void push(struct card *card, struct eq *eq, enum event_type type, u8 *eqe)
+{
+	if (!eq)
+		return;
+	if (backlog(eq) >= eq->ring.size) {
+		violation(card->name, "eq_overrun", "EQ %u is full", eq->number);
+		return;
+	}
+
+	field_set(eqe, EQE_TYPE, type);
+	if (ring_publish(card, &eq->ring, eq->produced, eqe))
+		eq->produced++;
+	interrupt_if_due(card, eq);
+}
+
+void event_raise(struct card *card, enum event_type type, u8 *eqe)
+{
+	if (type != EVENT_COMMAND_DONE)
+		trace(card->name, "event", TRACE_NUM("type", type),
+		      TRACE_HEX("eqe", eqe, EQE_BYTES));
+	push(card, card->setup.eq_for_event[type], type, eqe);
+}
+
+void event_raise_for(struct card *card, enum event_type type, u32 object)
+{
+	u8 eqe[EQE_BYTES] = {};
+
+	field_set(eqe, EQE_OBJECT, object);
+	event_raise(card, type, eqe);
+}
+
+void event_raise_completion(struct card *card, u32 eq_number, u32 cq_number)
+{
+	u8 eqe[EQE_BYTES] = {};
+
+	field_set(eqe, EQE_OBJECT, cq_number);
+	push(card, table_find(&card->eqs, eq_number), EVENT_COMPLETION, eqe);
+}
+
+void eq_doorbell(struct card *card, u32 number, const u8 *doorbell)
+{
+	struct eq *eq = table_find(&card->eqs, number);
+
+	if (!eq || eq->number != number)
+		return;
+	eq->consumed = field_get(doorbell, DOORBELL_COUNT);
+	eq->armed |= field_get(doorbell, DOORBELL_ARM);
+	interrupt_if_due(card, eq);
+}
+
+enum command_status take_eq(struct command *command)
+{
+	struct card *card = command->card;
+	const u8 *context = command->inbox;
+	enum command_status status = command_check_vacant(command, &card->eqs);
+	struct eq eq = {
+		.number = command->subject,
+		.ring.pages = paged_buffer_decode(context + EQC_PAGES),
+		.ring.size = BIT(field_get(context, EQC_LOG_SIZE)),
+		.ring.stride = card->setup.eqe_bytes,
+		.vector = field_get(context, EQC_VECTOR),
+		.armed = field_get(context, EQC_STATE) == EQ_STATE_ARMED,
+	};
+
+	if (status != STATUS_OK)
+		return status;
+	if (eq.ring.size > BIT(CARD_LOG_MAX_CQES))
+		return command_bad_context(command, "size");
+	if (!paged_check(card, &eq.ring.pages, (u64)eq.ring.size * eq.ring.stride) ||
+	    !ring_clear(card, &eq.ring, 0))
+		return command_bad_context(command, "buffer");
+
+	table_add(&card->eqs, eq.number, g_memdup2(&eq, sizeof(eq)));
+	return STATUS_OK;
+}
+
+enum command_status release_eq(struct command *command)
+{
+	struct card *card = command->card;
+	struct eq *eq = table_find(&card->eqs, command->subject);
+
+	if (!eq)
+		return command_no_object(command);
+	for (unsigned int type = 0; type < EVENT_TYPES; type++)
+		if (card->setup.eq_for_event[type] == eq)
+			card->setup.eq_for_event[type] = NULL;
+	table_remove(&card->eqs, command->subject);
+	return STATUS_OK;
+}
+
+enum command_status map_eq(struct command *command)
+{
+	struct card *card = command->card;
+	struct eq *eq = table_find(&card->eqs, command->subject);
+
+	if (!eq)
+		return command_no_object(command);
+	for (unsigned int type = 0; type < EVENT_TYPES; type++)
+		if (command->input & BIT_ULL(type))
+			card->setup.eq_for_event[type] =
+				command->subject & MAP_EQ_UNMAP ? NULL : eq;
+	return STATUS_OK;
+}

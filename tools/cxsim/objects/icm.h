@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Host memory that the card reaches through its own tables: ICM, and pages behind MTTs. */
+#ifndef CXSIM_OBJECTS_ICM_H
+#define CXSIM_OBJECTS_ICM_H
+
+#include "objects/command.h"
+
+#define ICM_MAX_BYTES		BIT_ULL(40)
+#define ICM_QP_BYTES		256
+#define ICM_QUEUE_BYTES		128
+#define ICM_MPT_BYTES		64
+#define MTT_BYTES		8
+#define MTT_PRESENT		1ULL
+#define LOG_ICM_PAGE		12
+#define LOG_SMALLEST_PAGE	9
+#define LOG_LARGEST_PAGE	31
+/* An EQE or CQE. Where entries are wider, it is their last part. */
+#define ENTRY_BYTES		32
+
+enum direction { FROM_HOST, TO_HOST };
+
+/* Memory that a run of MTTs describes. */
+struct paged_buffer {
+	u64 mtt;		/* offset into the MTT table, in bytes */
+	unsigned int log_page;
+};
+
+/* A ring of entries that the card writes and then hands over with an owner bit. */
+struct entry_ring {
+	struct paged_buffer pages;
+	u32 size;
+	unsigned int stride;
+};
+
+/* An access lies within one page of ICM. */
+bool icm_access(struct card *card, u64 address, void *data, size_t length, enum direction way);
+bool icm_backs(struct card *card, const struct object_table *table, u32 number);
+u64 icm_context_address(const struct object_table *table, u32 number);
+/* Checks the list of pages that a mapping command carries. */
+enum command_status icm_check_pages(const struct command *command);
+
+/* Decodes the two dwords in which a queue's context gives page size and MTT. */
+struct paged_buffer paged_buffer_decode(const u8 *dwords);
+/* Whether each page of the first @length bytes has an MTT. Traces the pages. */
+bool paged_check(struct card *card, const struct paged_buffer *buffer, u64 length);
+bool paged_translate(struct card *card, const struct paged_buffer *buffer, u64 offset,
+		     u64 *address);
+bool paged_access(struct card *card, const struct paged_buffer *buffer, u64 offset, void *data,
+		  size_t length, enum direction way);
+
+/* Marks each entry as not yet written, for a producer that starts at @first. */
+bool ring_clear(struct card *card, const struct entry_ring *ring, u32 first);
+/* Writes entry number @index, its owner bit last. */
+bool ring_publish(struct card *card, const struct entry_ring *ring, u32 index, u8 *entry);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a QP's context. */
+#ifndef CXSIM_OBJECTS_QP_CONTEXT_H
+#define CXSIM_OBJECTS_QP_CONTEXT_H
+
+#include "base/bytes.h"
+
+#define QP_CONTEXT_BYTES	0xf8
+#define PATH_BYTES		0x2c
+
+enum qp_state {
+	QP_RESET,
+	QP_INIT,
+	QP_RTR,
+	QP_RTS,
+	QP_SEND_ERROR,
+	QP_DRAINED,
+	QP_ERROR,
+	QP_DRAINING,
+};
+
+enum service {
+	SERVICE_RC	= 0,
+	SERVICE_UC	= 1,
+	SERVICE_UD	= 3,
+	SERVICE_XRC	= 6,
+	/* Software writes the packet's headers itself: QP0 and QP1. */
+	SERVICE_RAW	= 7,
+	/* In no context: the model's name for a raw QP that starts with an Ethernet path. */
+	SERVICE_ETHERNET,
+};
+
+enum roce_mode { ROCE_MODE_V1 = 0, ROCE_MODE_V2 = 2 };
+
+enum migration { PATH_ARMED = 0, PATH_REARM = 1, PATH_MIGRATED = 3 };
+
+enum {
+	QPC_STATE		= FIELD(0x00, 31, 28),
+	QPC_SERVICE		= FIELD(0x00, 23, 16),
+	QPC_RSS			= FLAG(0x00, 13),
+	QPC_MIGRATION		= FIELD(0x00, 12, 11),
+	QPC_PD			= FIELD(0x04, 23, 0),
+	QPC_MTU			= FIELD(0x08, 31, 29),
+	QPC_LOG_MESSAGE		= FIELD(0x08, 28, 24),
+	QPC_LOG_RQ_SIZE		= FIELD(0x08, 22, 19),
+	QPC_LOG_RQ_STRIDE	= FIELD(0x08, 18, 16),
+	QPC_NO_PREFETCH		= FLAG(0x08, 15),
+	QPC_LOG_SQ_SIZE		= FIELD(0x08, 14, 11),
+	QPC_LOG_SQ_STRIDE	= FIELD(0x08, 10, 8),
+	QPC_ROCE_MODE		= FIELD(0x08, 7, 6),
+	QPC_RESERVED_LKEY	= FLAG(0x08, 4),
+	QPC_UAR			= FIELD(0x0c, 23, 0),
+	QPC_NUMBER		= FIELD(0x10, 23, 0),
+	QPC_REMOTE_QP		= FIELD(0x14, 23, 0),
+	QPC_LOG_READS_OUT	= FIELD(0x70, 23, 21),
+	QPC_RETRIES		= FIELD(0x70, 18, 16),
+	QPC_RNR_RETRIES		= FIELD(0x70, 15, 13),
+	QPC_FAST_REGISTER	= FLAG(0x70, 11),
+	QPC_SEND_PSN		= FIELD(0x78, 23, 0),
+	QPC_SEND_CQ		= FIELD(0x7c, 23, 0),
+	QPC_UDP_SOURCE_PORT	= FIELD(0x80, 31, 16),
+	QPC_LOG_READS_IN	= FIELD(0x90, 23, 21),
+	QPC_REMOTE_READ		= FLAG(0x90, 15),
+	QPC_REMOTE_WRITE	= FLAG(0x90, 14),
+	QPC_REMOTE_ATOMIC	= FLAG(0x90, 13),
+	QPC_PHYSICAL_PORT	= FLAG(0x90, 3),
+	QPC_RNR_TIMER		= FIELD(0x94, 28, 24),
+	QPC_RECEIVE_PSN		= FIELD(0x94, 23, 0),
+	QPC_XRC_DOMAIN		= FIELD(0x98, 15, 0),
+	QPC_RECEIVE_CQ		= FIELD(0x9c, 23, 0),
+	QPC_QKEY		= FIELD(0xa8, 31, 0),
+	QPC_USES_SRQ		= FLAG(0xac, 24),
+	QPC_SRQ			= FIELD(0xac, 23, 0),
+	QPC_KEEPS_TAG		= FLAG(0xc0, 30),
+	QPC_KEEPS_FCS		= FLAG(0xc0, 29),
+
+	/* Byte offsets */
+	QPC_PRIMARY_PATH	= 0x18,
+	QPC_ALTERNATE_PATH	= 0x44,
+	QPC_RECORD		= 0xa0,
+	QPC_PAGES		= 0xc8,
+};
+
+/* A path and a UD address vector agree from PATH_HAS_GRH to PATH_DGID. */
+enum {
+	PATH_PKEY_INDEX		= FIELD(0x00, 6, 0),
+	PATH_COUNTER		= FIELD(0x04, 31, 24),
+	PATH_HAS_GRH		= FLAG(0x04, 23),
+	PATH_SOURCE_BITS	= FIELD(0x04, 22, 16),
+	PATH_DLID		= FIELD(0x04, 15, 0),
+	PATH_ACK_TIMEOUT	= FIELD(0x08, 31, 27),
+	PATH_GID_INDEX		= FIELD(0x08, 22, 16),
+	PATH_RATE		= FIELD(0x08, 15, 8),
+	PATH_HOP_LIMIT		= FIELD(0x08, 7, 0),
+	PATH_TRAFFIC_CLASS	= FIELD(0x0c, 27, 20),
+	PATH_FLOW_LABEL		= FIELD(0x0c, 19, 0),
+	PATH_DGID		= 0x10,
+	PATH_SCHEDULE		= FIELD(0x20, 31, 24),
+	PATH_SECOND_PORT	= FLAG(0x20, 30),
+	PATH_SL			= FIELD(0x20, 29, 26),
+
+	/* On Ethernet */
+	PATH_HAS_VLAN		= FLAG(0x00, 30),
+	PATH_BLOCKS_OWN_MULTICAST = FLAG(0x00, 25),
+	PATH_SOURCE_IS_COUNTER	= FLAG(0x00, 23),
+	PATH_MAC_INDEX		= FIELD(0x04, 22, 16),
+	PATH_IS_ETHERNET	= FLAG(0x08, 24),
+	PATH_PRIORITY		= FIELD(0x20, 29, 27),
+	PATH_VLAN_INDEX		= FIELD(0x20, 22, 16),
+	PATH_DMAC_HIGH		= FIELD(0x24, 15, 0),
+	PATH_DMAC_LOW		= FIELD(0x28, 31, 0),
+	PATH_DMAC		= 0x26,
+};
+
+/* A field of the primary path, as a field of the whole context. */
+#define PRIMARY(field)	(FIELD(QPC_PRIMARY_PATH, 0, 0) + (field))
+
+#endif

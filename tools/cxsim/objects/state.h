@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inside of a card, for its registers, its firmware and its transport. */
+#ifndef CXSIM_OBJECTS_STATE_H
+#define CXSIM_OBJECTS_STATE_H
+
+#include "base/trace.h"
+#include "base/violation.h"
+#include "fabric/ca_port.h"
+#include "objects/eth_port.h"
+#include "objects/fault.h"
+#include "objects/profile.h"
+#include "objects/roce_port.h"
+#include "pci/dma.h"
+
+#define COMMAND_REGISTER_BYTES	28
+#define COMMAND_OPCODES		4096
+#define EVENT_TYPES		64
+#define DIAGNOSTIC_BYTES	0x200
+
+enum card_counter {
+	COUNT_COMMANDS,
+	COUNT_REGISTER_WRITES,
+	COUNT_INTERRUPTS,
+	COUNT_COMPLETIONS,
+	COUNT_DOORBELL_SENDS,
+	COUNT_BLUEFLAME_SENDS,
+	COUNT_PREFETCHED_CHUNKS,
+	COUNT_PACKETS_SENT,
+	COUNT_PACKETS_RECEIVED,
+	COUNT_PACKETS_DROPPED,
+	COUNT_BYTES_SENT,
+	COUNT_BYTES_RECEIVED,
+	COUNT_MULTICAST_DELIVERIES,
+	COUNT_RETRANSMISSIONS,
+	COUNT_FAST_REGISTRATIONS,
+	COUNT_LOCAL_INVALIDATIONS,
+	COUNT_REMOTE_INVALIDATIONS,
+	COUNT_CHECKSUMS_INSERTED,
+	COUNT_SEGMENTED_SENDS,
+	COUNT_ROCE_V1_BYTES,
+	COUNT_ROCE_V2_BYTES,
+	COUNT_ROCE_VLAN_BYTES,
+	COUNT_FRAMES_SENT,
+	COUNT_FRAMES_RECEIVED,
+	COUNT_FRAMES_DROPPED,
+	COUNT_FRAMES_SPREAD,
+	CARD_COUNTERS
+};
+
+/* Each phase allows the commands that lead to the next. */
+enum card_phase {
+	PHASE_RESET,
+	PHASE_AREA_MAPPED,
+	PHASE_FIRMWARE_RUNS,
+	PHASE_HCA_OPEN,
+};
+
+/* The objects of one kind that the card owns, and where their contexts lie in ICM. */
+struct object_table {
+	GHashTable *objects;
+	u64 icm_base;
+	u32 size;
+	u32 context_bytes;
+};
+
+struct traffic_counter {
+	u64 received_packets, received_bytes;
+	u64 sent_packets, sent_bytes;
+};
+
+struct card_port {
+	struct ca_port ca;
+	struct eth_port eth;
+	struct roce_port roce;
+	struct card *card;
+	bool suggests_ethernet;
+	bool ethernet;
+	/* Without managed steering: the groups that get other multicast, and other unicast */
+	u8 *promiscuous[2];
+	bool open;
+	u32 diagnostics[DIAGNOSTIC_BYTES / sizeof(u32)];
+};
+
+/* What INIT_HCA and the commands after it have set up. A reset clears it. */
+struct card_setup {
+	enum card_phase phase;
+	u8 parameters[0x200];
+	u64 icm_bytes;
+	bool aux_mapped;
+	u64 mtt_base;
+	unsigned int eqe_bytes;
+	unsigned int cqe_bytes;
+	u32 special_qp_base;
+	unsigned int group_bytes;
+	u32 group_buckets;
+	bool managed_steering;
+	u64 last_rule_id;
+	/* A QP takes packets from either port, whichever its path names. */
+	bool bonded;
+	u16 roce_v2_port;
+	struct eq *eq_for_event[EVENT_TYPES];
+	struct traffic_counter traffic[CARD_TRAFFIC_COUNTERS];
+};
+
+struct card {
+	char name[16];
+	const struct card_profile *profile;
+	struct pci_function pci;
+	struct node node;
+	struct card_port ports[CA_PORTS];
+
+	u8 command_register[COMMAND_REGISTER_BYTES];
+	bool owned;
+	/* After a fatal error, until a reset */
+	bool halted;
+	struct command_fault command_fault;
+	/* How long the firmware lets each command wait, in nanoseconds. It outlasts a reset. */
+	u64 command_delay;
+	struct timer command_timer;
+	/* Of what the card says it has; the pages stay. */
+	bool hides_blueflame;
+	struct card_setup setup;
+
+	GHashTable *icm_pages;
+	GHashTable *blueflame_buffers;
+	struct object_table eqs, cqs, srqs, qps, mpts, groups;
+	/* MPTs that software has taken back, and may edit and return through ICM. */
+	GHashTable *lent_mpts;
+	/* Of managed steering, in the order in which they are tried */
+	GPtrArray *rules;
+
+	u64 counters[CARD_COUNTERS];
+	u64 command_counts[COMMAND_OPCODES];
+};
+
+static inline struct card *card_of(struct pci_function *pci)
+{
+	return container_of(pci, struct card, pci);
+}
+
+static inline struct card_port *card_port_of(struct ca_port *ca)
+{
+	return container_of(ca, struct card_port, ca);
+}
+
+/* Numbers may carry bits above the size of their table, which the card ignores. */
+static inline void *table_key(const struct object_table *table, u32 number)
+{
+	return GUINT_TO_POINTER(number & (table->size - 1));
+}
+
+static inline void *table_find(const struct object_table *table, u32 number)
+{
+	return g_hash_table_lookup(table->objects, table_key(table, number));
+}
+
+static inline void table_add(struct object_table *table, u32 number, void *object)
+{
+	g_hash_table_insert(table->objects, table_key(table, number), object);
+}
+
+/* Also frees the object. */
+static inline void table_remove(struct object_table *table, u32 number)
+{
+	g_hash_table_remove(table->objects, table_key(table, number));
+}
+
+static inline unsigned int table_count(const struct object_table *table)
+{
+	return g_hash_table_size(table->objects);
+}
+
+static inline bool uar_serves_queues(u32 uar)
+{
+	return uar >= UAR_FIRST_FOR_QUEUES && uar < UAR_PAGES;
+}
+
+/* The free-running clock, in its own ticks. */
+u64 card_clock(void);
+/* @number is 1 or 2. */
+struct ca_port *card_port(struct card *card, unsigned int number);
+void port_announce_link(struct card_port *port, bool active);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The transport's diagnostic counters, by their place in the reply to DIAG_RPRT. */
+#ifndef CXSIM_OBJECTS_STATISTICS_H
+#define CXSIM_OBJECTS_STATISTICS_H
+
+#include "objects/cq.h"
+
+enum diagnostic {
+	DIAGNOSTIC_RQ_LENGTH		= 0x000,
+	DIAGNOSTIC_SQ_LENGTH		= 0x004,
+	DIAGNOSTIC_RQ_OPERATION		= 0x008,
+	DIAGNOSTIC_SQ_OPERATION		= 0x00c,
+	DIAGNOSTIC_RQ_PROTECTION	= 0x018,
+	DIAGNOSTIC_SQ_PROTECTION	= 0x01c,
+	DIAGNOSTIC_RQ_FLUSHED		= 0x020,
+	DIAGNOSTIC_SQ_FLUSHED		= 0x024,
+	DIAGNOSTIC_SQ_BIND		= 0x02c,
+	DIAGNOSTIC_SQ_BAD_RESPONSE	= 0x034,
+	DIAGNOSTIC_SQ_INVALID_REQUEST	= 0x044,
+	DIAGNOSTIC_RQ_INVALID_REQUEST	= 0x048,
+	DIAGNOSTIC_SQ_ACCESS		= 0x04c,
+	DIAGNOSTIC_RQ_ACCESS		= 0x050,
+	DIAGNOSTIC_SQ_REMOTE_OPERATION	= 0x054,
+	DIAGNOSTIC_SQ_RETRIES		= 0x05c,
+	DIAGNOSTIC_SQ_RNR_RETRIES	= 0x064,
+	DIAGNOSTIC_RQ_NOT_READY		= 0x068,
+	DIAGNOSTIC_SQ_NOT_READY		= 0x06c,
+	DIAGNOSTIC_RQ_SEQUENCE		= 0x100,
+	DIAGNOSTIC_SQ_SEQUENCE		= 0x104,
+	DIAGNOSTIC_DATAGRAM_DROPPED	= 0x118,
+	DIAGNOSTIC_RQ_DUPLICATE		= 0x130,
+	DIAGNOSTIC_SQ_TIMEOUT		= 0x134,
+	DIAGNOSTIC_CQ_OVERRUN		= 0x1a0,
+};
+
+static inline void diagnose(struct card_port *port, enum diagnostic what)
+{
+	port->diagnostics[what / sizeof(u32)]++;
+}
+
+void diagnose_completion(struct card_port *port, enum syndrome syndrome, bool is_send);
+
+#endif

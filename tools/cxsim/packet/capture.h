@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A pcap file of the fabric's packets, each once, as it leaves its sender. */
+#ifndef CXSIM_PACKET_CAPTURE_H
+#define CXSIM_PACKET_CAPTURE_H
+
+#include "packet/packet.h"
+
+enum capture_format {
+	CAPTURE_ERF,		/* holds InfiniBand and Ethernet alike */
+	CAPTURE_ETHERNET,	/* is read by more programs, and leaves InfiniBand out */
+};
+
+/* On failure returns false and sets errno. */
+bool capture_open(const char *path, enum capture_format format);
+void capture_close(void);
+/* These do nothing unless a capture is open. */
+void capture_packet(const struct packet *packet);
+void capture_frame(const struct packet *frame);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the card understands of IP packets, on either kind of link. */
+#ifndef CXSIM_PACKET_IP_H
+#define CXSIM_PACKET_IP_H
+
+#include <netinet/in.h>
+
+#include "base/bytes.h"
+
+#define IP_PORTS_BYTES	4
+
+/* A packet, as the link's header presents it. */
+struct ip_packet {
+	u16 ethertype;
+	u8 *bytes;
+	size_t length;
+};
+
+struct ip_layers {
+	bool ipv6;
+	bool fragment;
+	u8 next_header;
+	u8 protocol;		/* TCP, UDP, or 0 for all else and for fragments */
+	/* The source, then the destination */
+	const u8 *addresses;
+	size_t address_bytes;
+	u8 *l4;
+	size_t l4_bytes;	/* without the link's padding */
+};
+
+struct checksum_verdict {
+	bool ipv4, ipv6, fragment, tcp, udp;
+	bool ip_ok, l4_ok;
+};
+
+/* Each of these leaves alone a packet that it does not understand, and returns false. */
+bool ip_dissect(struct ip_packet packet, struct ip_layers *layers);
+bool ip_insert_checksums(struct ip_packet packet, bool ip, bool l4);
+/*
+ * Makes the headers, copied from a large send, right for segment number @index,
+ * which starts @offset bytes into the data.
+ */
+bool ip_fix_segment(struct ip_packet packet, unsigned int index, u32 offset, bool last);
+struct checksum_verdict ip_verify(struct ip_packet packet);
+
+#endif

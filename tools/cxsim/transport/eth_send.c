@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes frames of a WQE: gathers, segments, checksums and tags them. */
+#include "transport/eth_port.h"
+#include "transport/eth_queue.h"
+
+/*
+ * The card does not look into a frame to see whether it stays on the host.
+ * Software that wants it to may repeat the destination in the WQE.
+ */
+static struct eth_route route_of(const struct qp *qp, const struct request *request)
+{
+	u64 destination = (u64)request_get(request, WQE_ETH_DMAC_HIGH) << 32 |
+			  request_get(request, WQE_ETH_DMAC_LOW);
+	bool forced = request_get(request, WQE_FORCE_LOOPBACK);
+
+	return (struct eth_route) {
+		.to_link = !forced && !eth_port_owns_mac(qp_port(qp), destination),
+		.to_self = forced || mac_is_group(destination),
+		.physical = qp_get(qp, QPC_PHYSICAL_PORT),
+		.source = qp_get(qp, PRIMARY(PATH_COUNTER)),
+	};
+}
+
+static void transmit(struct qp *qp, const struct request *request, struct packet *frame)
+{
+	bool segmented = request->opcode == WQE_LSO;
+	bool ip = segmented || request_get(request, WQE_IP_CHECKSUM);
+	bool l4 = segmented || request_get(request, WQE_L4_CHECKSUM);
+	struct traffic_counter *traffic = qp_traffic(qp);
+	u64 *counters = qp->card->counters;
+
+	if ((ip || l4) && ip_insert_checksums(frame_ip(frame), ip, l4))
+		counters[COUNT_CHECKSUMS_INSERTED]++;
+	if (request_get(request, WQE_ETH_INSERTS_TAG))
+		frame_insert_tag(frame, request_get(request, WQE_ETH_TAG));
+
+	counters[COUNT_FRAMES_SENT]++;
+	traffic->sent_packets++;
+	traffic->sent_bytes += frame->length;
+	eth_port_route(qp_port(qp), frame, route_of(qp, request));
+}
+
+/* The request's first @header bytes of LSO header, then a part of its data; NULL on failure. */
+static struct packet *gather(struct qp *qp, const struct request *request, size_t header,
+			     u64 offset, size_t length)
+{
+	struct accessor who = qp_accessor(qp);
+	struct packet *frame = packet_new();
+
+	if (header)
+		memcpy(packet_put(frame, header), request->wqe + WQE_ETH_LSO_HEADER, header);
+	if (list_gather(&who, &request->data, offset, packet_put(frame, length), length))
+		return frame;
+
+	packet_free(frame);
+	return NULL;
+}
+
+static enum syndrome send_segments(struct qp *qp, const struct request *request)
+{
+	size_t header = request_get(request, WQE_ETH_LSO_HEADER_BYTES);
+	size_t most = request_get(request, WQE_ETH_LSO_SEGMENT_BYTES);
+	u64 total = request->data.length;
+
+	if (!most || header < FRAME_HEADER_BYTES || header + most > FRAME_MAX_BYTES ||
+	    total > BIT(CARD_LOG_MAX_LSO) || total > most * LSO_MAX_SEGMENTS)
+		return SYNDROME_LOCAL_LENGTH;
+
+	for (u64 offset = 0; offset < total; offset += most) {
+		size_t part = MIN(most, total - offset);
+		struct packet *frame = gather(qp, request, header, offset, part);
+
+		if (!frame)
+			return SYNDROME_LOCAL_PROTECTION;
+		ip_fix_segment(frame_ip(frame), offset / most, offset, offset + part == total);
+		transmit(qp, request, frame);
+	}
+	qp->card->counters[COUNT_SEGMENTED_SENDS]++;
+	return SYNDROME_NONE;
+}
+
+static const char *fault_in_flags(const struct request *request)
+{
+	if (!request_get(request, WQE_ETH_NO_ICRC))
+		return "it asks for an ICRC on a plain frame";
+	if (request_get(request, WQE_ETH_INSERTS_OUTER_TAG) ||
+	    request_get(request, WQE_ETH_INNER_CHECKSUMS))
+		return "it asks for an offload that the card has not offered";
+	return NULL;
+}
+
+enum syndrome eth_queue_send(struct qp *qp, const struct request *request)
+{
+	const char *fault = fault_in_flags(request);
+	u64 length = request->data.length;
+	struct packet *frame;
+
+	if (fault) {
+		violation(qp->card->name, "malformed_wqe", "WQE %u of QP %#x: %s", request->index,
+			  qp->number, fault);
+		return SYNDROME_LOCAL_OPERATION;
+	}
+	if (!qp_port(qp)->ethernet)
+		return SYNDROME_LOCAL_OPERATION;
+	if (request->opcode == WQE_LSO)
+		return send_segments(qp, request);
+	if (length < FRAME_HEADER_BYTES || length > FRAME_MAX_BYTES)
+		return SYNDROME_LOCAL_LENGTH;
+
+	frame = gather(qp, request, 0, 0, length);
+	if (!frame)
+		return SYNDROME_LOCAL_PROTECTION;
+	transmit(qp, request, frame);
+	return SYNDROME_NONE;
+}

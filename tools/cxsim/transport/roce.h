@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* RDMA on an Ethernet port. */
+#ifndef CXSIM_TRANSPORT_ROCE_H
+#define CXSIM_TRANSPORT_ROCE_H
+
+#include "objects/command.h"
+
+struct message;
+struct qp;
+struct request;
+
+/* Returns whether @frame was RoCE for this port, and has been dealt with. */
+bool roce_ingress(struct card_port *port, const struct packet *frame);
+/* SET_PORT with a table of GIDs, or @with_types of GIDs and their versions. */
+enum command_status roce_set_gids(struct command *command, struct card_port *port,
+				  bool with_types);
+
+/* Each of these addresses @message and sends it. */
+void roce_send_connected(struct qp *qp, struct message *message);
+void roce_send_datagram(struct qp *qp, const struct request *request, struct message *message);
+/* Takes over a frame of QP1, which lacks only its ICRC. Returns what is wrong, or NULL. */
+const char *roce_send_special(struct qp *qp, const struct request *request, struct packet *frame);
+
+#endif
