@@ -60,7 +60,7 @@ void card_reset(struct card *card)
 	g_hash_table_remove_all(card->icm_pages);
 	g_hash_table_remove_all(card->blueflame_buffers);
 	memset(&card->setup, 0, sizeof(card->setup));
-	memset(card->command_register, 0, sizeof(card->command_register));
+	memset(card->hcr, 0, sizeof(card->hcr));
 	pci_set_intx(&card->pci, false);
 
 	for (unsigned int i = 0; i < CA_PORTS; i++) {
@@ -131,7 +131,7 @@ struct card *card_create(const struct card_profile *profile, unsigned int index)
 	card->profile = profile;
 	timer_init(&card->command_timer, command_timer_fires);
 	card->icm_pages = new_map(NULL);
-	card->lent_mpts = new_map(NULL);
+	card->sw_owned_mpts = new_map(NULL);
 	card->blueflame_buffers = new_map(g_free);
 	card->eqs.objects = new_map(g_free);
 	card->cqs.objects = new_map(cq_free);
@@ -155,7 +155,7 @@ struct card *card_create(const struct card_profile *profile, unsigned int index)
 void card_destroy(struct card *card)
 {
 	GHashTable *maps[] = {
-		card->icm_pages, card->lent_mpts, card->blueflame_buffers, card->eqs.objects,
+		card->icm_pages, card->sw_owned_mpts, card->blueflame_buffers, card->eqs.objects,
 		card->cqs.objects, card->srqs.objects, card->qps.objects, card->mpts.objects,
 		card->groups.objects,
 	};

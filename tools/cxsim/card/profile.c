@@ -8,7 +8,7 @@
 	.speed = SPEED_FDR,			\
 	.ethernet_speed = ETHERNET_40G,		\
 	.firmware = { 2, 42, 5000 },		\
-	.wide_entries = true,			\
+	.entries_64b = true,			\
 	.management_events = true,		\
 	.type_2_windows = true,			\
 	.timestamps = true,			\

@@ -4,7 +4,7 @@
 #include "card/card.h"
 #include "firmware/command.h"
 
-#define REGISTER_COMMAND	0x80680
+#define REGISTER_HCR		0x80680
 #define REGISTER_OWNER		0x8069c
 #define REGISTER_RESET		0xf0010
 /* Software asks only that the first dword of the error buffer is not zero. */
@@ -20,8 +20,8 @@ void registers_read(struct card *card, u64 offset, u8 *data, size_t length)
 {
 	u8 clock[sizeof(u64)];
 
-	if (within(offset, length, REGISTER_COMMAND, COMMAND_REGISTER_BYTES)) {
-		memcpy(data, card->command_register + (offset - REGISTER_COMMAND), length);
+	if (within(offset, length, REGISTER_HCR, HCR_BYTES)) {
+		memcpy(data, card->hcr + (offset - REGISTER_HCR), length);
 	} else if (offset == REGISTER_OWNER && length == sizeof(u32)) {
 		/* Whoever reads zero has taken the card. */
 		store_be32(data, card->owned);
@@ -47,9 +47,9 @@ void registers_write(struct card *card, u64 offset, const u8 *data, size_t lengt
 	if (length != sizeof(u32) || offset % sizeof(u32)) {
 		violation(card->name, "bad_register", "a write of %zu bytes at %#lx", length,
 			  offset);
-	} else if (within(offset, length, REGISTER_COMMAND, COMMAND_REGISTER_BYTES)) {
-		memcpy(card->command_register + (offset - REGISTER_COMMAND), data, length);
-		if (offset + length == REGISTER_COMMAND + COMMAND_REGISTER_BYTES)
+	} else if (within(offset, length, REGISTER_HCR, HCR_BYTES)) {
+		memcpy(card->hcr + (offset - REGISTER_HCR), data, length);
+		if (offset + length == REGISTER_HCR + HCR_BYTES)
 			command_written(card);
 	} else if (offset == REGISTER_OWNER) {
 		card->owned = load_be32(data);

@@ -13,18 +13,18 @@
 struct bridge {
 	GPtrArray *ports;
 	/* The port behind which each MAC was last heard */
-	GHashTable *stations;
+	GHashTable *fdb;
 };
 
 static void learn(struct bridge_port *port, u64 mac)
 {
-	GHashTable *stations = port->bridge->stations;
+	GHashTable *fdb = port->bridge->fdb;
 
-	if (mac_is_group(mac) || g_hash_table_lookup(stations, &mac) == port)
+	if (mac_is_group(mac) || g_hash_table_lookup(fdb, &mac) == port)
 		return;
-	if (g_hash_table_size(stations) >= BRIDGE_STATIONS)
-		g_hash_table_remove_all(stations);
-	g_hash_table_insert(stations, g_memdup2(&mac, sizeof(mac)), port);
+	if (g_hash_table_size(fdb) >= BRIDGE_FDB_ENTRIES)
+		g_hash_table_remove_all(fdb);
+	g_hash_table_insert(fdb, g_memdup2(&mac, sizeof(mac)), port);
 }
 
 static void forward(struct bridge_port *entry, const struct packet *frame)
@@ -37,7 +37,7 @@ static void forward(struct bridge_port *entry, const struct packet *frame)
 	if (destination - MAC_LINK_LOCAL < MAC_LINK_LOCAL_COUNT)
 		return;
 
-	known = g_hash_table_lookup(bridge->stations, &destination);
+	known = g_hash_table_lookup(bridge->fdb, &destination);
 	for (unsigned int i = 0; i < bridge->ports->len; i++) {
 		struct bridge_port *exit = bridge->ports->pdata[i];
 
@@ -57,7 +57,7 @@ struct bridge *bridge_create(void)
 	struct bridge *bridge = g_new(struct bridge, 1);
 
 	bridge->ports = g_ptr_array_new();
-	bridge->stations = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	bridge->fdb = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	return bridge;
 }
 
@@ -65,7 +65,7 @@ void bridge_destroy(struct bridge *bridge)
 {
 	g_assert(!bridge->ports->len);
 	g_ptr_array_free(bridge->ports, true);
-	g_hash_table_destroy(bridge->stations);
+	g_hash_table_destroy(bridge->fdb);
 	g_free(bridge);
 }
 
@@ -99,7 +99,7 @@ void bridge_set_link(struct bridge_port *port, bool up)
 		return;
 
 	wire_purge(&port->entry);
-	g_hash_table_foreach_remove(port->bridge->stations, is_behind, port);
+	g_hash_table_foreach_remove(port->bridge->fdb, is_behind, port);
 }
 
 static bool is_for_qp1(const u8 *headers, size_t length, size_t bth)

@@ -7,7 +7,7 @@
 #include "packet/wire.h"
 
 /* With this many addresses known, the bridge forgets them all. */
-#define BRIDGE_STATIONS		4096
+#define BRIDGE_FDB_ENTRIES	4096
 
 struct bridge;
 

@@ -20,7 +20,7 @@ enum node_type { NODE_ADAPTER = 1, NODE_SWITCH = 2 };
 enum port_state { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 enum port_physical { PHYSICAL_SLEEP = 1, PHYSICAL_POLLING, PHYSICAL_DISABLED, PHYSICAL_UP = 5 };
 enum port_mtu { MTU_256 = 1, MTU_512, MTU_1024, MTU_2048, MTU_4096 };
-enum port_lanes { VLS_1 = 1, VLS_2, VLS_4, VLS_8 };
+enum port_vls { VLS_1 = 1, VLS_2, VLS_4, VLS_8 };
 enum port_width { WIDTH_1X = BIT(0), WIDTH_4X = BIT(1) };
 enum port_speed { SPEED_SDR, SPEED_DDR, SPEED_QDR, SPEED_FDR };
 
@@ -117,7 +117,7 @@ struct port {
 	/* What the port offers */
 	u32 capabilities;
 	enum port_mtu mtu_cap;
-	enum port_lanes vl_cap;
+	enum port_vls vl_cap;
 
 	/* What the subnet manager has set */
 	u16 lid;

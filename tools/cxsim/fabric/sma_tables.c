@@ -94,20 +94,20 @@ static u8 *lane_table(const struct smp *smp)
 
 enum mad_status sma_sl_to_vl(const struct smp *smp)
 {
-	u8 *lanes = lane_table(smp);
+	u8 *vls = lane_table(smp);
 	bool changed = false;
 
-	if (!lanes)
+	if (!vls)
 		return MAD_BAD_VALUE;
 
 	for (unsigned int sl = 0; sl < PORT_SERVICE_LEVELS; sl++) {
 		if (smp->wanted) {
 			u8 wanted = field_get(smp->wanted, lane_field(sl));
 
-			changed |= lanes[sl] != wanted;
-			lanes[sl] = wanted;
+			changed |= vls[sl] != wanted;
+			vls[sl] = wanted;
 		}
-		field_set(smp->answer, lane_field(sl), lanes[sl]);
+		field_set(smp->answer, lane_field(sl), vls[sl]);
 	}
 
 	if (changed)

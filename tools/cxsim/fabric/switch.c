@@ -33,17 +33,17 @@ static u16 pkey_of(const struct packet *packet)
 static bool prepare_data_packet(struct ib_switch *sw, struct port *entry, struct port *exit,
 				struct packet *packet)
 {
-	u8 lane = sw->sl_to_vl[entry->number][exit->number][field_get(packet->bytes, LRH_SL)];
+	u8 vl = sw->sl_to_vl[entry->number][exit->number][field_get(packet->bytes, LRH_SL)];
 
 	if (!may_leave(exit, pkey_of(packet))) {
 		exit->counters[PORT_XMIT_CONSTRAINT_ERRORS]++;
 		return false;
 	}
-	if (lane == VL_MANAGEMENT) {
+	if (vl == VL_MANAGEMENT) {
 		entry->counters[PORT_RCV_RELAY_ERRORS]++;
 		return false;
 	}
-	packet_change_lane(packet, lane);
+	packet_set_vl(packet, vl);
 	return true;
 }
 

@@ -28,13 +28,13 @@ int command_opcode(const char *name);
 /* For a command whose variants differ in their input: reads that much of the mailbox. */
 bool command_fetch_inbox(struct command *command, size_t bytes);
 
-command_handler query_firmware, query_capabilities, query_adapter, query_port, static_config;
-command_handler map_firmware_area, unmap_firmware_area, run_firmware, no_operation;
+command_handler query_fw, query_dev_cap, query_adapter, query_port, mod_stat_cfg;
+command_handler map_fa, unmap_fa, run_fw, no_operation;
 command_handler init_hca, close_hca, query_hca;
-command_handler start_qp, modify_qp, fail_qp, reset_qp, query_qp, place_special_qps;
-command_handler init_port, close_port, set_port, sense_port, set_node, process_mad;
-command_handler attach_rule, detach_rule, update_qp;
-command_handler set_vlan_filter, set_multicast_filter, dump_ethernet_statistics;
-command_handler configure_device, map_ports;
+command_handler rst2init_qp, modify_qp, fail_qp, reset_qp, query_qp, conf_special_qp;
+command_handler init_port, close_port, set_port, sense_port, set_node, mad_ifc;
+command_handler flow_attach, flow_detach, update_qp;
+command_handler set_vlan_filter, set_multicast_filter, dump_eth_stats;
+command_handler config_dev, virt_port_map;
 
 #endif

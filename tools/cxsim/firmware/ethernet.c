@@ -3,9 +3,9 @@
 #include "firmware/port.h"
 #include "transport/roce.h"
 
-#define SUBJECT_TABLE_SHIFT	8
-#define SUBJECT_CLEARS		BIT(8)
-#define SUBJECT_PORT_MASK	0xff
+#define IN_MOD_TABLE_SHIFT	8
+#define IN_MOD_CLEARS		BIT(8)
+#define IN_MOD_PORT_MASK	0xff
 #define STATISTICS_BYTES	0xbac
 #define CONFIG_BYTES		0x84
 
@@ -59,7 +59,7 @@ enum command_status set_ethernet_port(struct command *command, struct card_port 
 {
 	struct eth_settings *set = &port->eth.set;
 
-	switch (command->subject >> SUBJECT_TABLE_SHIFT) {
+	switch (command->in_modifier >> IN_MOD_TABLE_SHIFT) {
 	case SET_GENERAL:
 		return set_general(command, set);
 	case SET_MACS:
@@ -93,7 +93,7 @@ enum command_status set_vlan_filter(struct command *command)
 
 enum command_status set_multicast_filter(struct command *command)
 {
-	if (command->variant > FILTER_ON)
+	if (command->op_modifier > FILTER_ON)
 		return command_bad_context(command, "opcode modifier");
 	return set_vlan_filter(command);
 }
@@ -109,12 +109,12 @@ static void report_traffic(u8 *outbox, const struct traffic_layout *layout,
 	}
 }
 
-enum command_status dump_ethernet_statistics(struct command *command)
+enum command_status dump_eth_stats(struct command *command)
 {
 	struct card_port *port = command_port(command);
 	struct eth_statistics *statistics;
 
-	if (!port || command->subject & ~(SUBJECT_PORT_MASK | SUBJECT_CLEARS))
+	if (!port || command->in_modifier & ~(IN_MOD_PORT_MASK | IN_MOD_CLEARS))
 		return command_bad_context(command, "port, or set of statistics");
 
 	statistics = &port->eth.statistics;
@@ -124,12 +124,12 @@ enum command_status dump_ethernet_statistics(struct command *command)
 	store_be32(command->outbox + STATISTIC_TOO_LONG, statistics->too_long);
 	store_be32(command->outbox + STATISTIC_UNSENT, statistics->unsent);
 	command->outbox_bytes = STATISTICS_BYTES;
-	if (command->subject & SUBJECT_CLEARS)
+	if (command->in_modifier & IN_MOD_CLEARS)
 		*statistics = (struct eth_statistics){};
 	return STATUS_OK;
 }
 
-enum command_status configure_device(struct command *command)
+enum command_status config_dev(struct command *command)
 {
 	const struct card_profile *profile = command->card->profile;
 	struct card_setup *setup = &command->card->setup;
@@ -137,13 +137,13 @@ enum command_status configure_device(struct command *command)
 		      (profile->port_remapping ? CHANGES_PORT_CHECK : 0);
 	u32 changes;
 
-	if (command->variant == CONFIG_GET) {
+	if (command->op_modifier == CONFIG_GET) {
 		field_set(command->outbox, CONFIG_ROCE_V2_PORT, setup->roce_v2_port);
 		field_set(command->outbox, CONFIG_ANY_PORT_RECEIVES, setup->bonded);
 		command->outbox_bytes = CONFIG_BYTES;
 		return STATUS_OK;
 	}
-	if (command->variant != CONFIG_SET)
+	if (command->op_modifier != CONFIG_SET)
 		return command_bad_context(command, "opcode modifier");
 	if (!command_fetch_inbox(command, CONFIG_BYTES))
 		return STATUS_INTERNAL_ERROR;
@@ -158,13 +158,13 @@ enum command_status configure_device(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status map_ports(struct command *command)
+enum command_status virt_port_map(struct command *command)
 {
 	struct card *card = command->card;
 	u32 first = load_be32(command->inbox);
 	u32 second = load_be32(command->inbox + sizeof(u32));
 
-	if (!card->profile->port_remapping || command->variant != PORT_MAP_SET)
+	if (!card->profile->port_remapping || command->op_modifier != PORT_MAP_SET)
 		return command_bad_context(command, "opcode modifier, or support for it");
 	/* The ports may share either link, but not swap them. */
 	if (first < 1 || first > second || second > CA_PORTS)

@@ -8,8 +8,8 @@ enum {
 	HCA_VERSION		= FIELD(0x000, 31, 24),
 	HCA_CLOCK_MHZ		= FIELD(0x00c, 31, 16),
 	HCA_MANAGED_STEERING	= FLAG(0x014, 6),
-	HCA_WIDE_CQES		= FLAG(0x058, 30),
-	HCA_WIDE_EQES		= FLAG(0x058, 29),
+	HCA_64B_CQES		= FLAG(0x058, 30),
+	HCA_64B_EQES		= FLAG(0x058, 29),
 	HCA_LOG_GROUP_BYTES	= FIELD(0x0d0, 4, 0),
 	HCA_LOG_GROUP_BUCKETS	= FIELD(0x0d4, 4, 0),
 	HCA_LOG_GROUPS		= FIELD(0x0d8, 4, 0),
@@ -43,18 +43,18 @@ static enum command_status change_phase(struct command *command, enum card_phase
 	return STATUS_OK;
 }
 
-enum command_status map_firmware_area(struct command *command)
+enum command_status map_fa(struct command *command)
 {
 	return icm_check_pages(command) ?:
 	       change_phase(command, PHASE_AREA_MAPPED, PHASE_AREA_MAPPED);
 }
 
-enum command_status unmap_firmware_area(struct command *command)
+enum command_status unmap_fa(struct command *command)
 {
 	return change_phase(command, PHASE_FIRMWARE_RUNS, PHASE_RESET);
 }
 
-enum command_status run_firmware(struct command *command)
+enum command_status run_fw(struct command *command)
 {
 	return change_phase(command, PHASE_AREA_MAPPED, PHASE_FIRMWARE_RUNS);
 }
@@ -108,8 +108,8 @@ enum command_status init_hca(struct command *command)
 	struct card *card = command->card;
 	struct card_setup *setup = &card->setup;
 	const u8 *inbox = command->inbox;
-	bool wide_eqes = field_get(inbox, HCA_WIDE_EQES);
-	bool wide_cqes = field_get(inbox, HCA_WIDE_CQES);
+	bool eqes_64b = field_get(inbox, HCA_64B_EQES);
+	bool cqes_64b = field_get(inbox, HCA_64B_CQES);
 	bool managed = field_get(inbox, HCA_MANAGED_STEERING);
 
 	if (setup->phase == PHASE_HCA_OPEN || !setup->aux_mapped)
@@ -119,7 +119,7 @@ enum command_status init_hca(struct command *command)
 		return command_bad_context(command, "version");
 	if (field_get(inbox, HCA_UAR_PAGE_SIZE))
 		return command_bad_context(command, "UAR page size");
-	if ((wide_eqes || wide_cqes) && !card->profile->wide_entries)
+	if ((eqes_64b || cqes_64b) && !card->profile->entries_64b)
 		return command_bad_context(command, "entry size");
 	if (managed && !card->profile->managed_steering)
 		return command_bad_context(command, "kind of steering");
@@ -134,8 +134,8 @@ enum command_status init_hca(struct command *command)
 		return command_bad_context(command, "place of a table in ICM");
 
 	setup->mtt_base = load_be64(inbox + HCA_MTTS);
-	setup->eqe_bytes = ENTRY_BYTES << wide_eqes;
-	setup->cqe_bytes = ENTRY_BYTES << wide_cqes;
+	setup->eqe_bytes = ENTRY_BYTES << eqes_64b;
+	setup->cqe_bytes = ENTRY_BYTES << cqes_64b;
 	memcpy(setup->parameters, inbox, sizeof(setup->parameters));
 	setup->phase = PHASE_HCA_OPEN;
 	return STATUS_OK;
@@ -159,7 +159,7 @@ void card_drop_objects(struct card *card)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		g_hash_table_remove_all(tables[i]->objects);
-	g_hash_table_remove_all(card->lent_mpts);
+	g_hash_table_remove_all(card->sw_owned_mpts);
 	g_ptr_array_set_size(card->rules, 0);
 	for (unsigned int i = 0; i < CA_PORTS; i++)
 		for (size_t kind = 0; kind < ARRAY_SIZE(card->ports[i].promiscuous); kind++)

@@ -6,9 +6,9 @@
 
 enum {
 	SET_PORT_CHANGES_MTU	= FLAG(0x00, 22),
-	SET_PORT_CHANGES_LANES	= FLAG(0x00, 21),
+	SET_PORT_CHANGES_VLS	= FLAG(0x00, 21),
 	SET_PORT_MTU		= FIELD(0x00, 15, 12),
-	SET_PORT_LANES		= FIELD(0x00, 7, 4),
+	SET_PORT_VLS		= FIELD(0x00, 7, 4),
 	SET_PORT_CLEARS_QKEY_COUNT = FLAG(0x00, 0),
 	SET_PORT_CAPABILITIES	= FIELD(0x04, 31, 0),
 
@@ -33,8 +33,8 @@ enum {
 	CHANGED_SM_SL		= BIT(4),
 };
 
-#define SUBJECT_PORT_MASK	0xff
-#define SUBJECT_SLID_SHIFT	16
+#define IN_MOD_PORT_MASK	0xff
+#define IN_MOD_SLID_SHIFT	16
 #define MAD_IGNORES_M_KEY	BIT(0)
 #define MAD_HAS_ORIGIN		BIT(2)
 
@@ -94,7 +94,7 @@ static void port_changed(struct ca_port *port, enum port_change change, unsigned
 	u8 eqe[EQE_BYTES] = {};
 
 	if (change == PORT_WENT_DOWN || change == PORT_WENT_ACTIVE) {
-		port_announce_link(card_port_of(port), change == PORT_WENT_ACTIVE);
+		port_raise_state_event(card_port_of(port), change == PORT_WENT_ACTIVE);
 	} else if (card->profile->management_events &&
 		   describe_change(&port->ib, change, block, eqe)) {
 		field_set(eqe, EQE_MANAGED_PORT, port->ib.number);
@@ -110,7 +110,7 @@ const struct ca_port_ops card_port_ops = {
 
 struct card_port *command_port(const struct command *command)
 {
-	unsigned int number = command->subject & SUBJECT_PORT_MASK;
+	unsigned int number = command->in_modifier & IN_MOD_PORT_MASK;
 
 	return number >= 1 && number <= CA_PORTS ? &command->card->ports[number - 1] : NULL;
 }
@@ -149,17 +149,17 @@ static enum command_status set_infiniband_port(struct command *command, struct c
 {
 	const u8 *inbox = command->inbox;
 	unsigned int mtu = field_get(inbox, SET_PORT_MTU);
-	unsigned int lanes = field_get(inbox, SET_PORT_LANES);
+	unsigned int vls = field_get(inbox, SET_PORT_VLS);
 
 	if (field_get(inbox, SET_PORT_CHANGES_MTU)) {
 		if (mtu < MTU_256 || mtu > MTU_4096)
 			return command_bad_context(command, "MTU");
 		port->ca.ib.mtu_cap = mtu;
 	}
-	if (field_get(inbox, SET_PORT_CHANGES_LANES)) {
-		if (!lanes || lanes & (lanes - 1))
+	if (field_get(inbox, SET_PORT_CHANGES_VLS)) {
+		if (!vls || vls & (vls - 1))
 			return command_bad_context(command, "number of lanes");
-		port->ca.ib.vl_cap = g_bit_storage(lanes);
+		port->ca.ib.vl_cap = g_bit_storage(vls);
 	}
 	if (field_get(inbox, SET_PORT_CLEARS_QKEY_COUNT))
 		ca_port_clear_qkey_violations(&port->ca);
@@ -170,10 +170,10 @@ static enum command_status set_infiniband_port(struct command *command, struct c
 /* No command sets a port's type. The port takes that of the settings that it is given. */
 enum command_status set_port(struct command *command)
 {
-	bool ethernet = command->variant == SET_PORT_ETHERNET;
+	bool ethernet = command->op_modifier == SET_PORT_ETHERNET;
 	struct card_port *port = command_port(command);
 
-	if (!port || command->variant > SET_PORT_ETHERNET)
+	if (!port || command->op_modifier > SET_PORT_ETHERNET)
 		return command_bad_context(command, "port, or type of port");
 	if (port->open && port->ethernet != ethernet)
 		return command_refuse(command, STATUS_BAD_PARAMETER, "wrong_port_type",
@@ -194,13 +194,13 @@ enum command_status set_node(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status process_mad(struct command *command)
+enum command_status mad_ifc(struct command *command)
 {
 	struct card_port *port = command_port(command);
 	const struct mad_origin origin = {
-		.ignore_m_key = command->variant & MAD_IGNORES_M_KEY,
-		.slid = command->variant & MAD_HAS_ORIGIN ?
-			command->subject >> SUBJECT_SLID_SHIFT : 0,
+		.ignore_m_key = command->op_modifier & MAD_IGNORES_M_KEY,
+		.slid = command->op_modifier & MAD_HAS_ORIGIN ?
+			command->in_modifier >> IN_MOD_SLID_SHIFT : 0,
 	};
 
 	if (!port)

@@ -5,8 +5,8 @@
 
 /* A mailbox holds the mask of optional parameters, then the context. */
 #define MAILBOX_CONTEXT		8
-#define SUBJECT_QP_MASK		0xffffff
-#define SUBJECT_DRAIN_EVENT	BIT(31)
+#define IN_MOD_QP_MASK		0xffffff
+#define IN_MOD_DRAIN_EVENT	BIT(31)
 #define SPECIAL_QPS		8
 #define SQ_MAX_STRIDE		1024
 /* In place of an MTU: a frame is as long as its port allows. */
@@ -27,9 +27,9 @@ enum parameter {
 	TAKE_QKEY		= BIT(5),
 	TAKE_RNR_TIMER		= BIT(6),
 	TAKE_ADDRESS		= BIT(7),
-	TAKE_READS_OUT		= BIT(8),
-	TAKE_READS_IN		= BIT(9),
-	TAKE_MIGRATION		= BIT(10),
+	TAKE_SRA_MAX		= BIT(8),
+	TAKE_RRA_MAX		= BIT(9),
+	TAKE_PM_STATE		= BIT(10),
 	TAKE_RETRIES		= BIT(12),
 	TAKE_RNR_RETRIES	= BIT(13),
 	TAKE_ACK_TIMEOUT	= BIT(14),
@@ -40,9 +40,9 @@ enum parameter {
 	TAKE_SEND_PSN		= BIT(30),
 
 	TAKE_ACCESS = TAKE_REMOTE_READ | TAKE_REMOTE_ATOMIC | TAKE_REMOTE_WRITE | TAKE_QKEY,
-	TAKE_RECEIVER = TAKE_ADDRESS | TAKE_SCHEDULE | TAKE_RNR_TIMER | TAKE_READS_IN,
-	TAKE_SENDER = TAKE_READS_OUT | TAKE_RETRIES | TAKE_RNR_RETRIES | TAKE_ACK_TIMEOUT,
-	TAKE_LIVE = TAKE_ACCESS | TAKE_ALTERNATE_PATH | TAKE_MIGRATION | TAKE_RNR_TIMER,
+	TAKE_RECEIVER = TAKE_ADDRESS | TAKE_SCHEDULE | TAKE_RNR_TIMER | TAKE_RRA_MAX,
+	TAKE_SENDER = TAKE_SRA_MAX | TAKE_RETRIES | TAKE_RNR_RETRIES | TAKE_ACK_TIMEOUT,
+	TAKE_LIVE = TAKE_ACCESS | TAKE_ALTERNATE_PATH | TAKE_PM_STATE | TAKE_RNR_TIMER,
 };
 
 static const struct {
@@ -70,8 +70,8 @@ static const struct {
 	{ TAKE_ADDRESS, PRIMARY(PATH_DMAC_LOW) },
 	{ TAKE_ADDRESS, PRIMARY(PATH_BLOCKS_OWN_MULTICAST) },
 	{ TAKE_ADDRESS, PRIMARY(PATH_SOURCE_IS_COUNTER) },
-	{ TAKE_READS_OUT, QPC_LOG_READS_OUT },
-	{ TAKE_READS_IN, QPC_LOG_READS_IN },
+	{ TAKE_SRA_MAX, QPC_LOG_SRA_MAX },
+	{ TAKE_RRA_MAX, QPC_LOG_RRA_MAX },
 	{ TAKE_RETRIES, QPC_RETRIES },
 	{ TAKE_RNR_RETRIES, QPC_RNR_RETRIES },
 	{ TAKE_ACK_TIMEOUT, PRIMARY(PATH_ACK_TIMEOUT) },
@@ -97,10 +97,10 @@ static const struct transition {
 			      TAKE_ALTERNATE_PATH | TAKE_COUNTER },
 	[OPCODE_RTR2RTS] = { QP_RTR, QP_RTS, TAKE_SEND_PSN | TAKE_SENDER, TAKE_SENDER | TAKE_LIVE },
 	[OPCODE_RTS2RTS] = { QP_RTS, QP_RTS, 0, TAKE_LIVE },
-	[OPCODE_SQERR2RTS] = { QP_SEND_ERROR, QP_RTS, 0, TAKE_ACCESS },
+	[OPCODE_SQERR2RTS] = { QP_SQER, QP_RTS, 0, TAKE_ACCESS },
 	[OPCODE_RTS2SQD] = { QP_RTS, QP_DRAINING },
-	[OPCODE_SQD2RTS] = { QP_DRAINED, QP_RTS, 0, TAKE_LIVE },
-	[OPCODE_SQD2SQD] = { QP_DRAINED, QP_DRAINED, 0,
+	[OPCODE_SQD2RTS] = { QP_SQD, QP_RTS, 0, TAKE_LIVE },
+	[OPCODE_SQD2SQD] = { QP_SQD, QP_SQD, 0,
 			     TAKE_LIVE | TAKE_RECEIVER | TAKE_SENDER | TAKE_PKEY_INDEX },
 };
 
@@ -117,18 +117,18 @@ static void take_parameters(struct qp *qp, const u8 *context, u32 parameters)
 	if (parameters & TAKE_ALTERNATE_PATH)
 		memcpy(qp->context + QPC_ALTERNATE_PATH, context + QPC_ALTERNATE_PATH, PATH_BYTES);
 
-	if (!(parameters & TAKE_MIGRATION))
+	if (!(parameters & TAKE_PM_STATE))
 		return;
-	if (qp_get(qp, QPC_MIGRATION) == PATH_ARMED &&
-	    field_get(context, QPC_MIGRATION) == PATH_MIGRATED)
+	if (qp_get(qp, QPC_PM_STATE) == PATH_ARMED &&
+	    field_get(context, QPC_PM_STATE) == PATH_MIGRATED)
 		qp_migrate(qp);
 	else
-		qp_set(qp, QPC_MIGRATION, field_get(context, QPC_MIGRATION));
+		qp_set(qp, QPC_PM_STATE, field_get(context, QPC_PM_STATE));
 }
 
-static struct qp *subject_qp(const struct command *command)
+static struct qp *command_qp(const struct command *command)
 {
-	return qp_find(command->card, command->subject & SUBJECT_QP_MASK);
+	return qp_find(command->card, command->in_modifier & IN_MOD_QP_MASK);
 }
 
 /* The card enters some states by itself, so software cannot always know of them. */
@@ -136,7 +136,7 @@ static enum command_status wrong_state(const struct command *command, const stru
 {
 	enum qp_state state = qp ? qp_state(qp) : QP_RESET;
 
-	if (state == QP_ERROR || state == QP_SEND_ERROR || state == QP_DRAINING)
+	if (state == QP_ERROR || state == QP_SQER || state == QP_DRAINING)
 		return STATUS_BAD_QP_STATE;
 	return command_refuse(command, STATUS_BAD_QP_STATE, "illegal_transition",
 			      "the QP is in state %u", state);
@@ -149,15 +149,15 @@ static bool is_special(const struct card *card, u32 number)
 
 static const char *fault_in_service(struct qp *qp)
 {
-	bool special = is_special(qp->card, qp->number);
+	bool special = is_special(qp->card, qp->qpn);
 
-	if (qp_get(qp, QPC_SERVICE) > SERVICE_RAW)
+	if (qp_get(qp, QPC_SERVICE_TYPE) > SERVICE_MLX)
 		return "service";
-	if (qp_get(qp, QPC_RSS) && qp_service(qp) != SERVICE_ETHERNET)
+	if (qp_get(qp, QPC_RSS) && qp_service_type(qp) != SERVICE_ETHERNET)
 		return "service for RSS";
 
-	switch (qp_service(qp)) {
-	case SERVICE_RAW:
+	switch (qp_service_type(qp)) {
+	case SERVICE_MLX:
 		/* RoCE v2 has a second QP1, with an ordinary number. */
 		return special || qp->card->profile->roce_v2 ? NULL : "number for this service";
 	case SERVICE_RC:
@@ -178,7 +178,7 @@ static u64 ring_bytes(const struct qp *qp)
 {
 	u64 receiving = qp->rq.size * qp->rq.stride;
 
-	if (qp_service(qp) == SERVICE_ETHERNET && receiving == WQE_UNIT_BYTES)
+	if (qp_service_type(qp) == SERVICE_ETHERNET && receiving == WQE_UNIT_BYTES)
 		receiving = 0;
 	return qp->sq.size * qp->sq.stride + receiving;
 }
@@ -193,18 +193,18 @@ static const char *fault_in_queues(const struct qp *qp)
 	if (qp_get(qp, QPC_USES_SRQ) && !qp->srq)
 		return "SRQ";
 	if (sq->size > BIT(CARD_LOG_MAX_WQES) || sq->stride > SQ_MAX_STRIDE ||
-	    (sq->stride < WQE_CHUNK_BYTES && qp_service(qp) != SERVICE_XRC))
+	    (sq->stride < WQE_CHUNK_BYTES && qp_service_type(qp) != SERVICE_XRC))
 		return "size of the send queue";
 	if (rq->size > BIT(CARD_LOG_MAX_WQES) || rq->stride > RECEIVE_WQE_MAX_BYTES)
 		return "size of the receive queue";
-	if (rq->size && (!rq->record || rq->record % sizeof(u32)))
+	if (rq->size && (!rq->db_record || rq->db_record % sizeof(u32)))
 		return "doorbell record";
-	if (!paged_check(qp->card, &qp->pages, ring_bytes(qp)))
+	if (!mtt_check(qp->card, &qp->pages, ring_bytes(qp)))
 		return "buffer";
 	return NULL;
 }
 
-enum command_status start_qp(struct command *command)
+enum command_status rst2init_qp(struct command *command)
 {
 	struct card *card = command->card;
 	const u8 *context = command->inbox + MAILBOX_CONTEXT;
@@ -212,12 +212,12 @@ enum command_status start_qp(struct command *command)
 	const char *fault;
 	struct qp *qp;
 
-	if (subject_qp(command))
-		return wrong_state(command, subject_qp(command));
+	if (command_qp(command))
+		return wrong_state(command, command_qp(command));
 	status = command_check_vacant(command, &card->qps);
 	if (status != STATUS_OK)
 		return status;
-	if (field_get(context, QPC_NUMBER) != command->subject)
+	if (field_get(context, QPC_QPN) != command->in_modifier)
 		return command_bad_context(command, "number");
 	if (!field_get(context, QPC_PD))
 		return command_bad_context(command, "PD");
@@ -230,7 +230,7 @@ enum command_status start_qp(struct command *command)
 		qp_free(qp);
 		return command_bad_context(command, fault);
 	}
-	table_add(&card->qps, qp->number, qp);
+	table_add(&card->qps, qp->qpn, qp);
 	return STATUS_OK;
 }
 
@@ -239,17 +239,17 @@ static const char *fault_in_peer(const struct qp *qp, const u8 *context)
 	unsigned int log_message = field_get(context, QPC_LOG_MESSAGE);
 	unsigned int mtu = field_get(context, QPC_MTU);
 
-	if (qp_service(qp) == SERVICE_ETHERNET)
+	if (qp_service_type(qp) == SERVICE_ETHERNET)
 		return mtu == MTU_OF_FRAMES ? NULL : "MTU";
 	if (mtu < MTU_256 || mtu > MTU_4096)
 		return "MTU";
 	if (!log_message || log_message > CARD_LOG_MAX_MESSAGE)
 		return "largest message";
-	if (qp_service(qp) != SERVICE_RAW)
+	if (qp_service_type(qp) != SERVICE_MLX)
 		return NULL;
-	if (!is_special(qp->card, qp->number))
+	if (!is_special(qp->card, qp->qpn))
 		return field_get(context, QPC_ROCE_MODE) == ROCE_MODE_V2 ? NULL : "RoCE version";
-	if (field_get(context, PRIMARY(PATH_SECOND_PORT)) != qp->number % CA_PORTS)
+	if (field_get(context, PRIMARY(PATH_SECOND_PORT)) != qp->qpn % CA_PORTS)
 		return "port of a special QP";
 	return NULL;
 }
@@ -259,7 +259,7 @@ enum command_status modify_qp(struct command *command)
 	const struct transition *transition = &transitions[command->opcode];
 	const u8 *context = command->inbox + MAILBOX_CONTEXT;
 	u32 optional = load_be32(command->inbox);
-	struct qp *qp = subject_qp(command);
+	struct qp *qp = command_qp(command);
 
 	if (!qp || qp_state(qp) != transition->from)
 		return wrong_state(command, qp);
@@ -267,7 +267,7 @@ enum command_status modify_qp(struct command *command)
 		return command_refuse(command, STATUS_BAD_PARAMETER, "bad_context",
 				      "it has no optional parameters %#x",
 				      optional & ~transition->optional);
-	if (field_get(context, QPC_SERVICE) != qp_get(qp, QPC_SERVICE))
+	if (field_get(context, QPC_SERVICE_TYPE) != qp_get(qp, QPC_SERVICE_TYPE))
 		return command_bad_context(command, "service");
 	if ((transition->required & TAKE_PEER) && fault_in_peer(qp, context))
 		return command_bad_context(command, fault_in_peer(qp, context));
@@ -277,7 +277,7 @@ enum command_status modify_qp(struct command *command)
 	if (transition->required & TAKE_SEND_PSN)
 		requester_start(qp);
 	if (transition->to == QP_DRAINING)
-		requester_drain(qp, command->subject & SUBJECT_DRAIN_EVENT);
+		requester_drain(qp, command->in_modifier & IN_MOD_DRAIN_EVENT);
 	if (transition->to == QP_RTS)
 		send_queue_resume(qp);
 	return STATUS_OK;
@@ -286,7 +286,7 @@ enum command_status modify_qp(struct command *command)
 enum command_status update_qp(struct command *command)
 {
 	const u32 field = PRIMARY(PATH_BLOCKS_OWN_MULTICAST);
-	struct qp *qp = subject_qp(command);
+	struct qp *qp = command_qp(command);
 
 	if (!qp)
 		return command_no_object(command);
@@ -299,7 +299,7 @@ enum command_status update_qp(struct command *command)
 
 enum command_status fail_qp(struct command *command)
 {
-	struct qp *qp = subject_qp(command);
+	struct qp *qp = command_qp(command);
 
 	if (!qp)
 		return wrong_state(command, qp);
@@ -310,14 +310,14 @@ enum command_status fail_qp(struct command *command)
 
 enum command_status reset_qp(struct command *command)
 {
-	if (subject_qp(command))
-		table_remove(&command->card->qps, command->subject);
+	if (command_qp(command))
+		table_remove(&command->card->qps, command->in_modifier);
 	return STATUS_OK;
 }
 
 enum command_status query_qp(struct command *command)
 {
-	const struct qp *qp = subject_qp(command);
+	const struct qp *qp = command_qp(command);
 
 	if (qp)
 		memcpy(command->outbox + MAILBOX_CONTEXT, qp->context, sizeof(qp->context));
@@ -325,10 +325,10 @@ enum command_status query_qp(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status place_special_qps(struct command *command)
+enum command_status conf_special_qp(struct command *command)
 {
-	if (command->subject % SPECIAL_QPS)
+	if (command->in_modifier % SPECIAL_QPS)
 		return command_bad_context(command, "first number");
-	command->card->setup.special_qp_base = command->subject;
+	command->card->setup.special_qp_base = command->in_modifier;
 	return STATUS_OK;
 }

@@ -25,7 +25,7 @@ static void answer(struct command *command, const struct setting *settings, size
 	command->outbox_bytes = QUERY_BYTES;
 }
 
-enum command_status query_firmware(struct command *command)
+enum command_status query_fw(struct command *command)
 {
 	const struct card_profile *profile = command->card->profile;
 	const struct setting settings[] = {
@@ -104,8 +104,8 @@ enum {
 	OFFERS_XOR_HASH		= FLAG(0x2c, 13),
 	OFFERS_TOEPLITZ_HASH	= FLAG(0x2c, 12),
 	OFFERS_TIMESTAMPS	= FLAG(0x3c, 15),
-	OFFERS_WIDE_CQES	= FLAG(0x40, 30),
-	OFFERS_WIDE_EQES	= FLAG(0x40, 29),
+	OFFERS_64B_CQES		= FLAG(0x40, 30),
+	OFFERS_64B_EQES		= FLAG(0x40, 29),
 	OFFERS_MANAGEMENT_EVENTS = FLAG(0x40, 27),
 	OFFERS_COUNTERS		= FLAG(0x40, 16),
 	OFFERS_MULTICAST_STEERING = FLAG(0x40, 10),
@@ -162,12 +162,12 @@ static const u32 offered_by_all[] = {
 	OFFERS_UNICAST_LOOPBACK, OFFERS_SOURCE_CHECK, OFFERS_SOURCE_CHECK_UPDATE, OFFERS_CONFIG_DEV,
 };
 
-enum command_status query_capabilities(struct command *command)
+enum command_status query_dev_cap(struct command *command)
 {
 	const struct card_profile *profile = command->card->profile;
 	const struct setting features[] = {
-		{ OFFERS_WIDE_CQES, profile->wide_entries },
-		{ OFFERS_WIDE_EQES, profile->wide_entries },
+		{ OFFERS_64B_CQES, profile->entries_64b },
+		{ OFFERS_64B_EQES, profile->entries_64b },
 		{ OFFERS_MANAGEMENT_EVENTS, profile->management_events },
 		{ OFFERS_SL_TO_VL_EVENTS, profile->management_events },
 		{ OFFERS_TYPE_2_WINDOWS, profile->type_2_windows },
@@ -225,7 +225,7 @@ enum command_status query_port(struct command *command)
 	};
 	const struct card_port *port = command_port(command);
 
-	if (!port || command->subject > CA_PORTS)
+	if (!port || command->in_modifier > CA_PORTS)
 		return command_bad_context(command, "port");
 	answer(command, settings, ARRAY_SIZE(settings));
 	field_set(command->outbox, LINK_UP, port->eth.link.up);
@@ -245,14 +245,14 @@ enum command_status sense_port(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status static_config(struct command *command)
+enum command_status mod_stat_cfg(struct command *command)
 {
 	enum { QUERY_PORT_GUID = 2, PORT_SHIFT = 8, GUID_HIGH = 0x14, GUID_LOW = 0x1c };
-	unsigned int port = command->subject >> PORT_SHIFT;
+	unsigned int port = command->in_modifier >> PORT_SHIFT;
 	u64 guid;
 
 	/* The other variant sets the UAR page size, and the model has only one. */
-	if (command->variant != QUERY_PORT_GUID)
+	if (command->op_modifier != QUERY_PORT_GUID)
 		return STATUS_OK;
 	if (port < 1 || port > CA_PORTS)
 		return command_bad_context(command, "port");

@@ -31,7 +31,7 @@ static void insert(GPtrArray *rules, struct rule *rule)
 	g_ptr_array_insert(rules, place, rule);
 }
 
-enum command_status attach_rule(struct command *command)
+enum command_status flow_attach(struct command *command)
 {
 	enum command_status status = check_mode(command);
 	struct card *card = command->card;
@@ -40,9 +40,9 @@ enum command_status attach_rule(struct command *command)
 
 	if (status != STATUS_OK)
 		return status;
-	if (command->subject > MAILBOX_BYTES / sizeof(u32))
+	if (command->in_modifier > MAILBOX_BYTES / sizeof(u32))
 		return command_bad_context(command, "length of the rule");
-	rule = rule_decode(command->inbox, command->subject * sizeof(u32), &fault);
+	rule = rule_decode(command->inbox, command->in_modifier * sizeof(u32), &fault);
 	if (!rule)
 		return command_bad_context(command, fault);
 	if (!has_room(card, rule)) {
@@ -56,7 +56,7 @@ enum command_status attach_rule(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status detach_rule(struct command *command)
+enum command_status flow_detach(struct command *command)
 {
 	enum command_status status = check_mode(command);
 	struct card *card = command->card;

@@ -112,7 +112,7 @@ static struct packet *any_frame(void)
 	message.length = flow.payload;
 	message.route.dmac = HOST_MAC;
 	message.route.tagged = flow.tag;
-	message.route.over_udp = flow.protocol == IPPROTO_UDP;
+	message.route.roce_v2 = flow.protocol == IPPROTO_UDP;
 	message.route.udp_destination = ROCE_UDP_PORT;
 	return roce_build(&message);
 }

@@ -12,7 +12,8 @@ enum command_status command_refuse(const struct command *command, enum command_s
 	va_start(arguments, format);
 	g_vsnprintf(detail, sizeof(detail), format, arguments);
 	va_end(arguments);
-	violation(command->card->name, name, "%s %#x: %s", command->name, command->subject, detail);
+	violation(command->card->name, name, "%s %#x: %s", command->name, command->in_modifier,
+		  detail);
 	return status;
 }
 
@@ -31,10 +32,10 @@ enum command_status command_no_object(const struct command *command)
 enum command_status command_check_vacant(const struct command *command,
 					 const struct object_table *table)
 {
-	if (table_find(table, command->subject))
+	if (table_find(table, command->in_modifier))
 		return command_refuse(command, STATUS_BAD_OBJECT_STATE, "object_in_use",
 				      "the card owns it already");
-	if (!icm_backs(command->card, table, command->subject))
+	if (!icm_backs(command->card, table, command->in_modifier))
 		return command_refuse(command, STATUS_ICM_ERROR, "icm_unmapped",
 				      "its context has no ICM");
 	return STATUS_OK;

@@ -28,8 +28,8 @@ struct command {
 	struct card *card;
 	const char *name;
 	u16 opcode;
-	u8 variant;		/* the opcode modifier */
-	u32 subject;		/* the input modifier */
+	u8 op_modifier;		/* the opcode modifier */
+	u32 in_modifier;	/* the input modifier */
 	u64 input;
 	u64 output;
 	u8 inbox[MAILBOX_BYTES];
@@ -53,11 +53,11 @@ enum command_status command_check_vacant(const struct command *command,
 typedef enum command_status command_handler(struct command *command);
 
 command_handler set_icm_size, map_icm_aux, unmap_icm_aux, map_icm, unmap_icm;
-command_handler take_eq, release_eq, map_eq;
-command_handler take_mpt, release_mpt, sync_mpts;
-command_handler take_cq, release_cq, modify_cq;
-command_handler take_srq, release_srq, query_srq, arm_srq;
-command_handler read_group, write_group, hash_group;
-command_handler query_diagnostics, query_traffic;
+command_handler sw2hw_eq, hw2sw_eq, map_eq;
+command_handler sw2hw_mpt, hw2sw_mpt, sync_tpt;
+command_handler sw2hw_cq, hw2sw_cq, modify_cq;
+command_handler sw2hw_srq, hw2sw_srq, query_srq, arm_srq;
+command_handler read_mcg, write_mcg, mgid_hash;
+command_handler diag_rprt, query_if_stat;
 
 #endif

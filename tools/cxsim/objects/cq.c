@@ -10,7 +10,7 @@ enum {
 	CQC_MODERATION_COUNT	= FIELD(0x10, 15, 0),
 	CQC_EQ			= FIELD(0x14, 7, 0),
 	CQC_PAGES		= 0x18,
-	CQC_RECORD		= 0x38,
+	CQC_DB_RECORD		= 0x38,
 
 	DOORBELL_SEQUENCE	= FIELD(0, 29, 28),
 	DOORBELL_ARMING		= FIELD(0, 26, 24),
@@ -26,26 +26,26 @@ enum { MODIFY_SIZE, MODIFY_MODERATION };
 
 #define TIME_LOW_BITS	16
 
-static void announce(struct cq *cq)
+static void notify(struct cq *cq)
 {
 	timer_cancel(&cq->moderation);
 	cq->arming = CQ_UNARMED;
-	cq->unannounced = 0;
+	cq->unnotified = 0;
 	cq->fired = true;
-	event_raise_completion(cq->card, cq->eq_number, cq->number);
+	event_raise_completion(cq->card, cq->eqn, cq->cqn);
 }
 
 static void moderation_expired(struct timer *timer)
 {
-	announce(container_of(timer, struct cq, moderation));
+	notify(container_of(timer, struct cq, moderation));
 }
 
-static void announce_moderated(struct cq *cq, unsigned int entries)
+static void notify_moderated(struct cq *cq, unsigned int entries)
 {
-	cq->unannounced += entries;
+	cq->unnotified += entries;
 	if (!cq->moderation_usec ||
-	    (cq->moderation_count && cq->unannounced >= cq->moderation_count))
-		announce(cq);
+	    (cq->moderation_count && cq->unnotified >= cq->moderation_count))
+		notify(cq);
 	else if (!timer_pending(&cq->moderation))
 		timer_start(&cq->moderation, cq->moderation_usec * NSEC_PER_USEC);
 }
@@ -55,7 +55,7 @@ static bool fail(struct cq *cq, unsigned int syndrome)
 	u8 eqe[EQE_BYTES] = {};
 
 	cq->failed = true;
-	field_set(eqe, EQE_OBJECT, cq->number);
+	field_set(eqe, EQE_OBJECT, cq->cqn);
 	field_set(eqe, EQE_CQ_SYNDROME, syndrome);
 	event_raise(cq->card, EVENT_CQ_ERROR, eqe);
 	return false;
@@ -65,7 +65,7 @@ static bool count_unpolled(struct cq *cq, u32 *unpolled)
 {
 	u32 consumed;
 
-	if (!dma_load_be32(&cq->card->pci, cq->record, &consumed))
+	if (!dma_load_be32(&cq->card->pci, cq->db_record, &consumed))
 		return false;
 	*unpolled = (cq->produced - consumed) & COUNT_MASK;
 	return true;
@@ -90,7 +90,7 @@ bool cq_push(struct cq *cq, u8 *cqe, bool solicited)
 	}
 	if (!ring_publish(cq->card, &cq->ring, cq->produced, cqe))
 		return fail(cq, CQ_UNREACHABLE);
-	trace(cq->card->name, "cqe", TRACE_NUM("cq", cq->number), TRACE_HEX("cqe", cqe, CQE_BYTES));
+	trace(cq->card->name, "cqe", TRACE_NUM("cq", cq->cqn), TRACE_HEX("cqe", cqe, CQE_BYTES));
 	cq->card->counters[COUNT_COMPLETIONS]++;
 	cq->produced++;
 
@@ -99,7 +99,7 @@ bool cq_push(struct cq *cq, u8 *cqe, bool solicited)
 		cq->ever_solicited = true;
 	}
 	if (cq->arming == CQ_ARMED_ALL || (cq->arming == CQ_ARMED_SOLICITED && solicited))
-		announce_moderated(cq, 1);
+		notify_moderated(cq, 1);
 	return true;
 }
 
@@ -110,10 +110,10 @@ static void arm(struct cq *cq, enum cq_arming arming, u32 consumed)
 
 	cq->arming = MAX(cq->arming, arming);
 	cq->fired = false;
-	cq->unannounced = 0;
+	cq->unnotified = 0;
 	if (cq->arming == CQ_ARMED_ALL ? unpolled :
 	    cq->ever_solicited && cq->produced - cq->solicited < unpolled)
-		announce_moderated(cq, unpolled);
+		notify_moderated(cq, unpolled);
 }
 
 void cq_doorbell(struct card *card, u32 uar, const u8 *doorbell)
@@ -126,11 +126,11 @@ void cq_doorbell(struct card *card, u32 uar, const u8 *doorbell)
 		return;
 	if (cq->uar != uar) {
 		violation(card->name, "foreign_uar", "UAR %u rang for CQ %#x, which has UAR %u",
-			  uar, cq->number, cq->uar);
+			  uar, cq->cqn, cq->uar);
 		return;
 	}
 	if (arming != CQ_ARMED_SOLICITED && arming != CQ_ARMED_ALL) {
-		violation(card->name, "bad_doorbell", "command %u for CQ %#x", arming, cq->number);
+		violation(card->name, "bad_doorbell", "command %u for CQ %#x", arming, cq->cqn);
 		return;
 	}
 
@@ -143,24 +143,24 @@ void cq_doorbell(struct card *card, u32 uar, const u8 *doorbell)
 
 static bool decode_ring(struct card *card, const u8 *context, struct entry_ring *ring)
 {
-	ring->pages = paged_buffer_decode(context + CQC_PAGES);
+	ring->pages = mtt_range_decode(context + CQC_PAGES);
 	ring->size = BIT(field_get(context, CQC_LOG_SIZE));
 	ring->stride = card->setup.cqe_bytes;
 	return ring->size <= BIT(CARD_LOG_MAX_CQES) &&
-	       paged_check(card, &ring->pages, (u64)ring->size * ring->stride);
+	       mtt_check(card, &ring->pages, (u64)ring->size * ring->stride);
 }
 
-enum command_status take_cq(struct command *command)
+enum command_status sw2hw_cq(struct command *command)
 {
 	struct card *card = command->card;
 	const u8 *context = command->inbox;
 	enum command_status status = command_check_vacant(command, &card->cqs);
 	struct cq *owned, cq = {
 		.card = card,
-		.number = command->subject,
+		.cqn = command->in_modifier,
 		.uar = field_get(context, CQC_UAR),
-		.eq_number = field_get(context, CQC_EQ),
-		.record = load_be64(context + CQC_RECORD),
+		.eqn = field_get(context, CQC_EQ),
+		.db_record = load_be64(context + CQC_DB_RECORD),
 		.timestamps = field_get(context, CQC_TIMESTAMPS) && card->profile->timestamps,
 	};
 
@@ -168,19 +168,19 @@ enum command_status take_cq(struct command *command)
 		return status;
 	if (!uar_serves_queues(cq.uar))
 		return command_bad_context(command, "UAR");
-	if (!table_find(&card->eqs, cq.eq_number))
+	if (!table_find(&card->eqs, cq.eqn))
 		return command_bad_context(command, "EQ");
-	if (!cq.record || cq.record % sizeof(u64))
+	if (!cq.db_record || cq.db_record % sizeof(u64))
 		return command_bad_context(command, "doorbell record");
-	if (command->variant == CLEARED_BY_SOFTWARE && !card->profile->software_cq_init)
+	if (command->op_modifier == CLEARED_BY_SOFTWARE && !card->profile->software_cq_init)
 		return command_bad_context(command, "opcode modifier");
 	if (!decode_ring(card, context, &cq.ring) ||
-	    (command->variant == CLEARED_BY_FIRMWARE && !ring_clear(card, &cq.ring, 0)))
+	    (command->op_modifier == CLEARED_BY_FIRMWARE && !ring_clear(card, &cq.ring, 0)))
 		return command_bad_context(command, "buffer");
 
 	owned = g_memdup2(&cq, sizeof(cq));
 	timer_init(&owned->moderation, moderation_expired);
-	table_add(&card->cqs, cq.number, owned);
+	table_add(&card->cqs, cq.cqn, owned);
 	return STATUS_OK;
 }
 
@@ -192,16 +192,16 @@ void cq_free(void *object)
 	g_free(cq);
 }
 
-enum command_status release_cq(struct command *command)
+enum command_status hw2sw_cq(struct command *command)
 {
-	struct cq *cq = table_find(&command->card->cqs, command->subject);
+	struct cq *cq = table_find(&command->card->cqs, command->in_modifier);
 
 	if (!cq)
 		return command_no_object(command);
 	if (cq->users)
 		return command_refuse(command, STATUS_BAD_OBJECT_STATE, "object_in_use",
 				      "%u queues complete on it", cq->users);
-	table_remove(&command->card->cqs, command->subject);
+	table_remove(&command->card->cqs, command->in_modifier);
 	return STATUS_OK;
 }
 
@@ -233,13 +233,13 @@ static enum command_status resize(struct command *command, struct cq *cq)
 
 enum command_status modify_cq(struct command *command)
 {
-	struct cq *cq = table_find(&command->card->cqs, command->subject);
+	struct cq *cq = table_find(&command->card->cqs, command->in_modifier);
 
 	if (!cq)
 		return command_no_object(command);
-	if (command->variant == MODIFY_SIZE)
+	if (command->op_modifier == MODIFY_SIZE)
 		return resize(command, cq);
-	if (command->variant != MODIFY_MODERATION)
+	if (command->op_modifier != MODIFY_MODERATION)
 		return command_bad_context(command, "opcode modifier");
 
 	cq->moderation_usec = field_get(command->inbox, CQC_MODERATION_USEC);

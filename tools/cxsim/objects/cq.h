@@ -70,10 +70,10 @@ enum cq_arming { CQ_UNARMED, CQ_ARMED_SOLICITED, CQ_ARMED_ALL };
 
 struct cq {
 	struct card *card;
-	u32 number;
+	u32 cqn;
 	u32 uar;
-	u32 eq_number;
-	u64 record;		/* where software keeps its consumer count */
+	u32 eqn;
+	u64 db_record;		/* where software keeps its consumer count */
 	struct entry_ring ring;
 	bool timestamps;
 	bool failed;
@@ -88,7 +88,7 @@ struct cq {
 	bool fired;		/* for @arm_sequence */
 	u16 moderation_count;
 	u16 moderation_usec;
-	unsigned int unannounced;
+	unsigned int unnotified;
 	struct timer moderation;
 };
 

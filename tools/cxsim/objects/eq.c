@@ -16,7 +16,7 @@ enum {
 #define MAP_EQ_UNMAP	BIT(31)
 
 struct eq {
-	u32 number;
+	u32 eqn;
 	struct entry_ring ring;
 	unsigned int vector;
 	u32 produced;
@@ -47,7 +47,7 @@ static void push(struct card *card, struct eq *eq, enum event_type type, u8 *eqe
 	if (!eq)
 		return;
 	if (backlog(eq) >= eq->ring.size) {
-		violation(card->name, "eq_overrun", "EQ %u is full", eq->number);
+		violation(card->name, "eq_overrun", "EQ %u is full", eq->eqn);
 		return;
 	}
 
@@ -73,33 +73,33 @@ void event_raise_for(struct card *card, enum event_type type, u32 object)
 	event_raise(card, type, eqe);
 }
 
-void event_raise_completion(struct card *card, u32 eq_number, u32 cq_number)
+void event_raise_completion(struct card *card, u32 eqn, u32 cqn)
 {
 	u8 eqe[EQE_BYTES] = {};
 
-	field_set(eqe, EQE_OBJECT, cq_number);
-	push(card, table_find(&card->eqs, eq_number), EVENT_COMPLETION, eqe);
+	field_set(eqe, EQE_OBJECT, cqn);
+	push(card, table_find(&card->eqs, eqn), EVENT_COMPLETION, eqe);
 }
 
-void eq_doorbell(struct card *card, u32 number, const u8 *doorbell)
+void eq_doorbell(struct card *card, u32 eqn, const u8 *doorbell)
 {
-	struct eq *eq = table_find(&card->eqs, number);
+	struct eq *eq = table_find(&card->eqs, eqn);
 
-	if (!eq || eq->number != number)
+	if (!eq || eq->eqn != eqn)
 		return;
 	eq->consumed = field_get(doorbell, DOORBELL_COUNT);
 	eq->armed |= field_get(doorbell, DOORBELL_ARM);
 	interrupt_if_due(card, eq);
 }
 
-enum command_status take_eq(struct command *command)
+enum command_status sw2hw_eq(struct command *command)
 {
 	struct card *card = command->card;
 	const u8 *context = command->inbox;
 	enum command_status status = command_check_vacant(command, &card->eqs);
 	struct eq eq = {
-		.number = command->subject,
-		.ring.pages = paged_buffer_decode(context + EQC_PAGES),
+		.eqn = command->in_modifier,
+		.ring.pages = mtt_range_decode(context + EQC_PAGES),
 		.ring.size = BIT(field_get(context, EQC_LOG_SIZE)),
 		.ring.stride = card->setup.eqe_bytes,
 		.vector = field_get(context, EQC_VECTOR),
@@ -110,38 +110,38 @@ enum command_status take_eq(struct command *command)
 		return status;
 	if (eq.ring.size > BIT(CARD_LOG_MAX_CQES))
 		return command_bad_context(command, "size");
-	if (!paged_check(card, &eq.ring.pages, (u64)eq.ring.size * eq.ring.stride) ||
+	if (!mtt_check(card, &eq.ring.pages, (u64)eq.ring.size * eq.ring.stride) ||
 	    !ring_clear(card, &eq.ring, 0))
 		return command_bad_context(command, "buffer");
 
-	table_add(&card->eqs, eq.number, g_memdup2(&eq, sizeof(eq)));
+	table_add(&card->eqs, eq.eqn, g_memdup2(&eq, sizeof(eq)));
 	return STATUS_OK;
 }
 
-enum command_status release_eq(struct command *command)
+enum command_status hw2sw_eq(struct command *command)
 {
 	struct card *card = command->card;
-	struct eq *eq = table_find(&card->eqs, command->subject);
+	struct eq *eq = table_find(&card->eqs, command->in_modifier);
 
 	if (!eq)
 		return command_no_object(command);
 	for (unsigned int type = 0; type < EVENT_TYPES; type++)
 		if (card->setup.eq_for_event[type] == eq)
 			card->setup.eq_for_event[type] = NULL;
-	table_remove(&card->eqs, command->subject);
+	table_remove(&card->eqs, command->in_modifier);
 	return STATUS_OK;
 }
 
 enum command_status map_eq(struct command *command)
 {
 	struct card *card = command->card;
-	struct eq *eq = table_find(&card->eqs, command->subject);
+	struct eq *eq = table_find(&card->eqs, command->in_modifier);
 
 	if (!eq)
 		return command_no_object(command);
 	for (unsigned int type = 0; type < EVENT_TYPES; type++)
 		if (command->input & BIT_ULL(type))
 			card->setup.eq_for_event[type] =
-				command->subject & MAP_EQ_UNMAP ? NULL : eq;
+				command->in_modifier & MAP_EQ_UNMAP ? NULL : eq;
 	return STATUS_OK;
 }

@@ -36,7 +36,7 @@ enum {
 void event_raise(struct card *card, enum event_type type, u8 *eqe);
 /* For the events that say no more than whose they are. */
 void event_raise_for(struct card *card, enum event_type type, u32 object);
-void event_raise_completion(struct card *card, u32 eq_number, u32 cq_number);
-void eq_doorbell(struct card *card, u32 number, const u8 *doorbell);
+void event_raise_completion(struct card *card, u32 eqn, u32 cqn);
+void eq_doorbell(struct card *card, u32 eqn, const u8 *doorbell);
 
 #endif

@@ -63,10 +63,10 @@ static struct mapping mapping_at(const struct command *command, unsigned int ind
 
 enum command_status icm_check_pages(const struct command *command)
 {
-	if (!command->subject || command->subject > MAILBOX_BYTES / MAPPING_BYTES)
+	if (!command->in_modifier || command->in_modifier > MAILBOX_BYTES / MAPPING_BYTES)
 		return command_bad_context(command, "number of pages");
 
-	for (unsigned int i = 0; i < command->subject; i++) {
+	for (unsigned int i = 0; i < command->in_modifier; i++) {
 		struct mapping mapping = mapping_at(command, i);
 
 		if (mapping.host_address % mapping.bytes ||
@@ -125,7 +125,7 @@ enum command_status map_icm(struct command *command)
 {
 	enum command_status status = icm_check_pages(command);
 
-	for (unsigned int i = 0; status == STATUS_OK && i < command->subject; i++) {
+	for (unsigned int i = 0; status == STATUS_OK && i < command->in_modifier; i++) {
 		struct mapping mapping = mapping_at(command, i);
 
 		if (!map_range(command->card, &mapping))
@@ -158,10 +158,10 @@ enum command_status unmap_icm(struct command *command)
 		&card->qps, &card->cqs, &card->srqs, &card->eqs, &card->mpts,
 	};
 
-	if (command->subject > ICM_MAX_MAPPED_PAGES)
+	if (command->in_modifier > ICM_MAX_MAPPED_PAGES)
 		return command_bad_context(command, "number of pages");
 
-	for (u64 i = 0; i < command->subject; i++) {
+	for (u64 i = 0; i < command->in_modifier; i++) {
 		u64 page = command->input + i * ICM_PAGE_BYTES;
 
 		/* The driver unmaps whole chunks, also where a small table filled less. */

@@ -20,14 +20,14 @@
 enum direction { FROM_HOST, TO_HOST };
 
 /* Memory that a run of MTTs describes. */
-struct paged_buffer {
+struct mtt_range {
 	u64 mtt;		/* offset into the MTT table, in bytes */
 	unsigned int log_page;
 };
 
 /* A ring of entries that the card writes and then hands over with an owner bit. */
 struct entry_ring {
-	struct paged_buffer pages;
+	struct mtt_range pages;
 	u32 size;
 	unsigned int stride;
 };
@@ -40,13 +40,13 @@ u64 icm_context_address(const struct object_table *table, u32 number);
 enum command_status icm_check_pages(const struct command *command);
 
 /* Decodes the two dwords in which a queue's context gives page size and MTT. */
-struct paged_buffer paged_buffer_decode(const u8 *dwords);
+struct mtt_range mtt_range_decode(const u8 *dwords);
 /* Whether each page of the first @length bytes has an MTT. Traces the pages. */
-bool paged_check(struct card *card, const struct paged_buffer *buffer, u64 length);
-bool paged_translate(struct card *card, const struct paged_buffer *buffer, u64 offset,
-		     u64 *address);
-bool paged_access(struct card *card, const struct paged_buffer *buffer, u64 offset, void *data,
-		  size_t length, enum direction way);
+bool mtt_check(struct card *card, const struct mtt_range *buffer, u64 length);
+bool mtt_translate(struct card *card, const struct mtt_range *buffer, u64 offset,
+		   u64 *address);
+bool mtt_access(struct card *card, const struct mtt_range *buffer, u64 offset, void *data,
+		size_t length, enum direction way);
 
 /* Marks each entry as not yet written, for a producer that starts at @first. */
 bool ring_clear(struct card *card, const struct entry_ring *ring, u32 first);

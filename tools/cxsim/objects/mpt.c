@@ -4,9 +4,9 @@
 
 enum {
 	MPT_STATUS		= FIELD(0x00, 31, 28),
-	MPT_RIGHTS		= FIELD(0x00, 15, 10),
+	MPT_ACCESS		= FIELD(0x00, 15, 10),
 	MPT_PHYSICAL		= FLAG(0x00, 9),
-	MPT_IS_REGION		= FLAG(0x00, 8),
+	MPT_IS_MR		= FLAG(0x00, 8),
 	MPT_BINDS_TO_QP		= FLAG(0x04, 7),
 	/* The key, with its low byte moved to the top */
 	MPT_KEY_TAG		= FIELD(0x08, 31, 24),
@@ -38,11 +38,11 @@ struct mpt *mpt_find(struct card *card, u32 key)
 	return mpt && mpt->key == key ? mpt : NULL;
 }
 
-void mpt_unbind(struct mpt *window)
+void mpt_unbind(struct mpt *mw)
 {
-	if (window->region)
-		window->region->windows--;
-	window->region = NULL;
+	if (mw->mr)
+		mw->mr->bound_mws--;
+	mw->mr = NULL;
 }
 
 static struct mpt decode(const u8 *entry)
@@ -51,13 +51,13 @@ static struct mpt decode(const u8 *entry)
 		.key = field_get(entry, MPT_KEY_INDEX) << KEY_TAG_BITS |
 		       field_get(entry, MPT_KEY_TAG),
 		.pd = field_get(entry, MPT_PD),
-		.rights = field_get(entry, MPT_RIGHTS),
+		.access = field_get(entry, MPT_ACCESS),
 		.start = load_be64(entry + MPT_START),
 		.length = load_be64(entry + MPT_LENGTH),
 		.free = field_get(entry, MPT_STATUS) == MPT_FREE,
 		.local_invalidate = field_get(entry, MPT_LOCAL_INVALIDATE),
 		.remote_invalidate = field_get(entry, MPT_REMOTE_INVALIDATE),
-		.is_region = field_get(entry, MPT_IS_REGION),
+		.is_mr = field_get(entry, MPT_IS_MR),
 		.physical = field_get(entry, MPT_PHYSICAL),
 		.fast_register = field_get(entry, MPT_FAST_REGISTER),
 		.max_pages = field_get(entry, MPT_MAX_PAGES),
@@ -67,14 +67,14 @@ static struct mpt decode(const u8 *entry)
 	};
 }
 
-static bool pages_cover_region(struct card *card, const struct mpt *mpt)
+static bool mtts_cover_mr(struct card *card, const struct mpt *mpt)
 {
 	u64 lead;
 
 	if (mpt->pages.log_page > LOG_LARGEST_PAGE || mpt->length > BIT_ULL(63))
 		return false;
 	lead = mpt->start % BIT_ULL(mpt->pages.log_page);
-	return paged_check(card, &mpt->pages, lead + mpt->length);
+	return mtt_check(card, &mpt->pages, lead + mpt->length);
 }
 
 static enum command_status adopt(struct command *command, u32 index, const u8 *entry)
@@ -90,7 +90,7 @@ static enum command_status adopt(struct command *command, u32 index, const u8 *e
 		return command_bad_context(command, "type of window");
 	if (mpt.fast_register && (mpt.physical || !mpt.max_pages || mpt.pages.mtt % MTT_BYTES))
 		return command_bad_context(command, "room for pages");
-	if (mpt.is_region && !mpt.free && !mpt.physical && !pages_cover_region(card, &mpt))
+	if (mpt.is_mr && !mpt.free && !mpt.physical && !mtts_cover_mr(card, &mpt))
 		return command_bad_context(command, "pages");
 
 	table_add(&card->mpts, index, g_memdup2(&mpt, sizeof(mpt)));
@@ -102,7 +102,7 @@ static bool access_entry(struct card *card, u32 index, u8 *entry, enum direction
 	return icm_access(card, icm_context_address(&card->mpts, index), entry, ICM_MPT_BYTES, way);
 }
 
-enum command_status take_mpt(struct command *command)
+enum command_status sw2hw_mpt(struct command *command)
 {
 	struct card *card = command->card;
 	enum command_status status = command_check_vacant(command, &card->mpts);
@@ -114,38 +114,38 @@ enum command_status take_mpt(struct command *command)
 	memcpy(entry, command->inbox, sizeof(entry));
 	if (field_get(entry, MPT_STATUS) != MPT_FREE)
 		field_set(entry, MPT_STATUS, MPT_VALID);
-	status = adopt(command, command->subject, entry);
+	status = adopt(command, command->in_modifier, entry);
 	if (status != STATUS_OK)
 		return status;
 
-	g_hash_table_remove(card->lent_mpts, GUINT_TO_POINTER(command->subject));
-	access_entry(card, command->subject, entry, TO_HOST);
+	g_hash_table_remove(card->sw_owned_mpts, GUINT_TO_POINTER(command->in_modifier));
+	access_entry(card, command->in_modifier, entry, TO_HOST);
 	return STATUS_OK;
 }
 
-enum command_status release_mpt(struct command *command)
+enum command_status hw2sw_mpt(struct command *command)
 {
 	struct card *card = command->card;
-	struct mpt *mpt = table_find(&card->mpts, command->subject);
+	struct mpt *mpt = table_find(&card->mpts, command->in_modifier);
 	u8 entry[ICM_MPT_BYTES];
 
 	if (!mpt)
 		return command_no_object(command);
-	if (mpt->windows)
+	if (mpt->bound_mws)
 		return STATUS_WINDOWS_BOUND;
-	if (!access_entry(card, command->subject, entry, FROM_HOST))
+	if (!access_entry(card, command->in_modifier, entry, FROM_HOST))
 		return STATUS_ICM_ERROR;
 
 	field_set(entry, MPT_STATUS, MPT_SOFTWARE);
-	access_entry(card, command->subject, entry, TO_HOST);
+	access_entry(card, command->in_modifier, entry, TO_HOST);
 	mpt_unbind(mpt);
-	table_remove(&card->mpts, command->subject);
-	g_hash_table_add(card->lent_mpts, table_key(&card->mpts, command->subject));
+	table_remove(&card->mpts, command->in_modifier);
+	g_hash_table_add(card->sw_owned_mpts, table_key(&card->mpts, command->in_modifier));
 	return STATUS_OK;
 }
 
 /* Returns whether the entry is lent no more. */
-static gboolean take_back_if_returned(void *key, void *value, void *data)
+static gboolean reload_if_hw_owned(void *key, void *value, void *data)
 {
 	struct command *command = data;
 	struct card *card = command->card;
@@ -158,7 +158,7 @@ static gboolean take_back_if_returned(void *key, void *value, void *data)
 		return false;
 
 	/* A page of ICM that has been mapped anew holds nothing of the entry. */
-	if (field_get(entry, MPT_IS_REGION) &&
+	if (field_get(entry, MPT_IS_MR) &&
 	    table_key(&card->mpts, field_get(entry, MPT_KEY_INDEX)) == key) {
 		adopt(command, index, entry);
 		trace(card->name, "mpt", TRACE_NUM("index", index),
@@ -167,8 +167,8 @@ static gboolean take_back_if_returned(void *key, void *value, void *data)
 	return true;
 }
 
-enum command_status sync_mpts(struct command *command)
+enum command_status sync_tpt(struct command *command)
 {
-	g_hash_table_foreach_remove(command->card->lent_mpts, take_back_if_returned, command);
+	g_hash_table_foreach_remove(command->card->sw_owned_mpts, reload_if_hw_owned, command);
 	return STATUS_OK;
 }

@@ -13,17 +13,17 @@ enum {
 	ENTRY_OWNER	= FLAG(ENTRY_BYTES - 4, 7),
 };
 
-struct paged_buffer paged_buffer_decode(const u8 *dwords)
+struct mtt_range mtt_range_decode(const u8 *dwords)
 {
-	return (struct paged_buffer) {
+	return (struct mtt_range) {
 		.mtt = (u64)field_get(dwords, BUFFER_MTT_HIGH) << 32 |
 		       field_get(dwords, BUFFER_MTT_LOW),
 		.log_page = LOG_ICM_PAGE + field_get(dwords, BUFFER_LOG_PAGE),
 	};
 }
 
-bool paged_translate(struct card *card, const struct paged_buffer *buffer, u64 offset,
-		     u64 *address)
+bool mtt_translate(struct card *card, const struct mtt_range *buffer, u64 offset,
+		   u64 *address)
 {
 	u64 mtt = buffer->mtt + (offset >> buffer->log_page) * MTT_BYTES;
 	u64 within_page = BIT_ULL(buffer->log_page) - 1;
@@ -43,7 +43,7 @@ bool paged_translate(struct card *card, const struct paged_buffer *buffer, u64 o
 	return true;
 }
 
-bool paged_check(struct card *card, const struct paged_buffer *buffer, u64 length)
+bool mtt_check(struct card *card, const struct mtt_range *buffer, u64 length)
 {
 	struct json_object *traced;
 	u64 pages, address;
@@ -56,7 +56,7 @@ bool paged_check(struct card *card, const struct paged_buffer *buffer, u64 lengt
 	pages = div_round_up(length, BIT_ULL(buffer->log_page));
 	traced = trace_enabled ? json_object_new_array() : NULL;
 	for (u64 i = 0; good && i < pages; i++) {
-		good = paged_translate(card, buffer, i << buffer->log_page, &address);
+		good = mtt_translate(card, buffer, i << buffer->log_page, &address);
 		if (good && traced && i < TRACED_PAGES)
 			json_object_array_add(traced, trace_number(address));
 	}
@@ -66,8 +66,8 @@ bool paged_check(struct card *card, const struct paged_buffer *buffer, u64 lengt
 	return good;
 }
 
-bool paged_access(struct card *card, const struct paged_buffer *buffer, u64 offset, void *data,
-		  size_t length, enum direction way)
+bool mtt_access(struct card *card, const struct mtt_range *buffer, u64 offset, void *data,
+		size_t length, enum direction way)
 {
 	u64 page_bytes = BIT_ULL(buffer->log_page);
 	u8 *bytes = data;
@@ -76,7 +76,7 @@ bool paged_access(struct card *card, const struct paged_buffer *buffer, u64 offs
 		size_t part = MIN(length, page_bytes - offset % page_bytes);
 		u64 address;
 
-		if (!paged_translate(card, buffer, offset, &address))
+		if (!mtt_translate(card, buffer, offset, &address))
 			return false;
 		if (way == TO_HOST ? !dma_write(&card->pci, address, bytes, part) :
 				     !dma_read(&card->pci, address, bytes, part))
@@ -100,8 +100,8 @@ bool ring_clear(struct card *card, const struct entry_ring *ring, u32 first)
 
 			field_set(entry, ENTRY_OWNER, !(next_use & ring->size));
 		}
-		if (!paged_access(card, &ring->pages, (u64)slot * ring->stride, block,
-				  per_block * ring->stride, TO_HOST))
+		if (!mtt_access(card, &ring->pages, (u64)slot * ring->stride, block,
+				per_block * ring->stride, TO_HOST))
 			return false;
 	}
 	return true;
@@ -114,7 +114,7 @@ bool ring_publish(struct card *card, const struct entry_ring *ring, u32 index, u
 	u64 address;
 
 	field_set(entry, ENTRY_OWNER, !!(index & ring->size));
-	return paged_translate(card, &ring->pages, offset, &address) &&
+	return mtt_translate(card, &ring->pages, offset, &address) &&
 	       dma_write(&card->pci, address, entry, body) &&
 	       dma_publish_be32(&card->pci, address + body, load_be32(entry + body));
 }

@@ -23,8 +23,8 @@ enum {
 enum protocol { PROTOCOL_INFINIBAND, PROTOCOL_ETHERNET };
 enum { WRITE_ENTRY, WRITE_PROMISCUOUS };
 
-#define SUBJECT_PORT_SHIFT	16
-#define SUBJECT_IS_UNICAST	BIT(1)
+#define IN_MOD_PORT_SHIFT	16
+#define IN_MOD_IS_UNICAST	BIT(1)
 
 static u32 bucket(const struct card *card, const u8 *gid)
 {
@@ -114,18 +114,18 @@ static enum command_status refuse_if_managed(const struct command *command)
 			      "the card was opened with managed steering");
 }
 
-enum command_status hash_group(struct command *command)
+enum command_status mgid_hash(struct command *command)
 {
 	command->output = bucket(command->card, command->inbox);
 	return refuse_if_managed(command);
 }
 
-enum command_status read_group(struct command *command)
+enum command_status read_mcg(struct command *command)
 {
 	struct card *card = command->card;
-	const u8 *group = table_find(&card->groups, command->subject);
+	const u8 *group = table_find(&card->groups, command->in_modifier);
 
-	if (command->subject >= card->groups.size)
+	if (command->in_modifier >= card->groups.size)
 		return command_bad_context(command, "index");
 	if (group)
 		memcpy(command->outbox, group, card->setup.group_bytes);
@@ -145,20 +145,20 @@ static void drop_if_bypassed(struct card *card, const u8 *before, const u8 *afte
 
 static enum command_status write_promiscuous(struct command *command)
 {
-	unsigned int number = command->subject >> SUBJECT_PORT_SHIFT;
+	unsigned int number = command->in_modifier >> IN_MOD_PORT_SHIFT;
 	struct card *card = command->card;
 	u8 **group;
 
 	if (number < 1 || number > CA_PORTS)
 		return command_bad_context(command, "port");
 
-	group = &card->ports[number - 1].promiscuous[!!(command->subject & SUBJECT_IS_UNICAST)];
+	group = &card->ports[number - 1].promiscuous[!!(command->in_modifier & IN_MOD_IS_UNICAST)];
 	g_free(*group);
 	*group = g_memdup2(command->inbox, card->setup.group_bytes);
 	return STATUS_OK;
 }
 
-enum command_status write_group(struct command *command)
+enum command_status write_mcg(struct command *command)
 {
 	enum command_status status = refuse_if_managed(command);
 	struct card *card = command->card;
@@ -168,16 +168,16 @@ enum command_status write_group(struct command *command)
 		return status;
 	if (GROUP_MEMBERS + group_size(group) * sizeof(u32) > card->setup.group_bytes)
 		return command_bad_context(command, "number of members");
-	if (command->variant == WRITE_PROMISCUOUS)
+	if (command->op_modifier == WRITE_PROMISCUOUS)
 		return write_promiscuous(command);
-	if (command->variant != WRITE_ENTRY || command->subject >= card->groups.size)
+	if (command->op_modifier != WRITE_ENTRY || command->in_modifier >= card->groups.size)
 		return command_bad_context(command, "index, or opcode modifier");
 
-	drop_if_bypassed(card, table_find(&card->groups, command->subject), group);
+	drop_if_bypassed(card, table_find(&card->groups, command->in_modifier), group);
 	if (group_size(group))
-		table_add(&card->groups, command->subject,
+		table_add(&card->groups, command->in_modifier,
 			  g_memdup2(group, card->setup.group_bytes));
 	else
-		table_remove(&card->groups, command->subject);
+		table_remove(&card->groups, command->in_modifier);
 	return STATUS_OK;
 }

@@ -52,7 +52,7 @@ struct card_profile {
 		u16 major, minor, patch;
 	} firmware;
 
-	bool wide_entries;		/* EQEs and CQEs of 64 bytes */
+	bool entries_64b;		/* EQEs and CQEs of 64 bytes */
 	bool management_events;
 	bool type_2_windows;
 	bool timestamps;

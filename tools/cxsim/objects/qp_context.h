@@ -13,19 +13,19 @@ enum qp_state {
 	QP_INIT,
 	QP_RTR,
 	QP_RTS,
-	QP_SEND_ERROR,
-	QP_DRAINED,
+	QP_SQER,
+	QP_SQD,
 	QP_ERROR,
 	QP_DRAINING,
 };
 
-enum service {
+enum service_type {
 	SERVICE_RC	= 0,
 	SERVICE_UC	= 1,
 	SERVICE_UD	= 3,
 	SERVICE_XRC	= 6,
 	/* Software writes the packet's headers itself: QP0 and QP1. */
-	SERVICE_RAW	= 7,
+	SERVICE_MLX	= 7,
 	/* In no context: the model's name for a raw QP that starts with an Ethernet path. */
 	SERVICE_ETHERNET,
 };
@@ -36,9 +36,9 @@ enum migration { PATH_ARMED = 0, PATH_REARM = 1, PATH_MIGRATED = 3 };
 
 enum {
 	QPC_STATE		= FIELD(0x00, 31, 28),
-	QPC_SERVICE		= FIELD(0x00, 23, 16),
+	QPC_SERVICE_TYPE	= FIELD(0x00, 23, 16),
 	QPC_RSS			= FLAG(0x00, 13),
-	QPC_MIGRATION		= FIELD(0x00, 12, 11),
+	QPC_PM_STATE		= FIELD(0x00, 12, 11),
 	QPC_PD			= FIELD(0x04, 23, 0),
 	QPC_MTU			= FIELD(0x08, 31, 29),
 	QPC_LOG_MESSAGE		= FIELD(0x08, 28, 24),
@@ -50,16 +50,16 @@ enum {
 	QPC_ROCE_MODE		= FIELD(0x08, 7, 6),
 	QPC_RESERVED_LKEY	= FLAG(0x08, 4),
 	QPC_UAR			= FIELD(0x0c, 23, 0),
-	QPC_NUMBER		= FIELD(0x10, 23, 0),
+	QPC_QPN			= FIELD(0x10, 23, 0),
 	QPC_REMOTE_QP		= FIELD(0x14, 23, 0),
-	QPC_LOG_READS_OUT	= FIELD(0x70, 23, 21),
+	QPC_LOG_SRA_MAX		= FIELD(0x70, 23, 21),
 	QPC_RETRIES		= FIELD(0x70, 18, 16),
 	QPC_RNR_RETRIES		= FIELD(0x70, 15, 13),
 	QPC_FAST_REGISTER	= FLAG(0x70, 11),
 	QPC_SEND_PSN		= FIELD(0x78, 23, 0),
 	QPC_SEND_CQ		= FIELD(0x7c, 23, 0),
 	QPC_UDP_SOURCE_PORT	= FIELD(0x80, 31, 16),
-	QPC_LOG_READS_IN	= FIELD(0x90, 23, 21),
+	QPC_LOG_RRA_MAX		= FIELD(0x90, 23, 21),
 	QPC_REMOTE_READ		= FLAG(0x90, 15),
 	QPC_REMOTE_WRITE	= FLAG(0x90, 14),
 	QPC_REMOTE_ATOMIC	= FLAG(0x90, 13),
@@ -77,7 +77,7 @@ enum {
 	/* Byte offsets */
 	QPC_PRIMARY_PATH	= 0x18,
 	QPC_ALTERNATE_PATH	= 0x44,
-	QPC_RECORD		= 0xa0,
+	QPC_DB_RECORD		= 0xa0,
 	QPC_PAGES		= 0xc8,
 };
 

@@ -9,7 +9,7 @@
 
 struct roce_gid {
 	u8 gid[16];		/* all zero if the slot is empty */
-	bool over_udp;		/* RoCE v2 */
+	bool roce_v2;		/* RoCE v2 */
 };
 
 struct roce_port {

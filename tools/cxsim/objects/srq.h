@@ -13,14 +13,14 @@
 struct srq {
 	struct card *card;
 	u8 context[SRQ_CONTEXT_BYTES];
-	u32 number;
+	u32 srqn;
 	u32 pd;
 	u16 xrc_domain;
 	struct cq *cq;		/* for XRC alone */
-	struct paged_buffer pages;
+	struct mtt_range pages;
 	u32 size;
 	unsigned int stride;
-	u64 record;
+	u64 db_record;
 	unsigned int users;
 
 	u16 taken;

@@ -18,7 +18,7 @@ struct ca_port *card_port(struct card *card, unsigned int number)
 	return &card->ports[number - 1].ca;
 }
 
-void port_announce_link(struct card_port *port, bool active)
+void port_raise_state_event(struct card_port *port, bool active)
 {
 	u8 eqe[EQE_BYTES] = {};
 

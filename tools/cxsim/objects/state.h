@@ -12,7 +12,7 @@
 #include "objects/roce_port.h"
 #include "pci/dma.h"
 
-#define COMMAND_REGISTER_BYTES	28
+#define HCR_BYTES		28
 #define COMMAND_OPCODES		4096
 #define EVENT_TYPES		64
 #define DIAGNOSTIC_BYTES	0x200
@@ -109,7 +109,7 @@ struct card {
 	struct node node;
 	struct card_port ports[CA_PORTS];
 
-	u8 command_register[COMMAND_REGISTER_BYTES];
+	u8 hcr[HCR_BYTES];
 	bool owned;
 	/* After a fatal error, until a reset */
 	bool halted;
@@ -125,7 +125,7 @@ struct card {
 	GHashTable *blueflame_buffers;
 	struct object_table eqs, cqs, srqs, qps, mpts, groups;
 	/* MPTs that software has taken back, and may edit and return through ICM. */
-	GHashTable *lent_mpts;
+	GHashTable *sw_owned_mpts;
 	/* Of managed steering, in the order in which they are tried */
 	GPtrArray *rules;
 
@@ -179,6 +179,6 @@ static inline bool uar_serves_queues(u32 uar)
 u64 card_clock(void);
 /* @number is 1 or 2. */
 struct ca_port *card_port(struct card *card, unsigned int number);
-void port_announce_link(struct card_port *port, bool active);
+void port_raise_state_event(struct card_port *port, bool active);
 
 #endif

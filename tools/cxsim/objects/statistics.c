@@ -41,20 +41,20 @@ void diagnose_completion(struct card_port *port, enum syndrome syndrome, bool is
 }
 
 /* Port 0 stands for the whole card. */
-enum command_status query_diagnostics(struct command *command)
+enum command_status diag_rprt(struct command *command)
 {
 	const struct card *card = command->card;
 
-	if (command->variant != TRANSPORT_ERRORS)
+	if (command->op_modifier != TRANSPORT_ERRORS)
 		return command_bad_context(command, "opcode modifier");
-	if (command->subject > (card->profile->port_diagnostics ? CA_PORTS : 0))
+	if (command->in_modifier > (card->profile->port_diagnostics ? CA_PORTS : 0))
 		return command_bad_context(command, "port");
 
 	for (size_t i = 0; i < DIAGNOSTIC_BYTES / sizeof(u32); i++) {
 		u32 sum = 0;
 
 		for (unsigned int port = 1; port <= CA_PORTS; port++)
-			if (!command->subject || command->subject == port)
+			if (!command->in_modifier || command->in_modifier == port)
 				sum += card->ports[port - 1].diagnostics[i];
 		store_be32(command->outbox + i * sizeof(u32), sum);
 	}
@@ -62,9 +62,9 @@ enum command_status query_diagnostics(struct command *command)
 	return STATUS_OK;
 }
 
-enum command_status query_traffic(struct command *command)
+enum command_status query_if_stat(struct command *command)
 {
-	unsigned int index = command->subject & TRAFFIC_INDEX_MASK;
+	unsigned int index = command->in_modifier & TRAFFIC_INDEX_MASK;
 	struct traffic_counter *counter;
 
 	if (index >= CARD_TRAFFIC_COUNTERS)
@@ -76,7 +76,7 @@ enum command_status query_traffic(struct command *command)
 	store_be64(command->outbox + TRAFFIC_SENT_PACKETS, counter->sent_packets);
 	store_be64(command->outbox + TRAFFIC_SENT_BYTES, counter->sent_bytes);
 	command->outbox_bytes = TRAFFIC_REPLY_BYTES;
-	if (command->subject & TRAFFIC_CLEAR)
+	if (command->in_modifier & TRAFFIC_CLEAR)
 		memset(counter, 0, sizeof(*counter));
 	return STATUS_OK;
 }

@@ -121,12 +121,12 @@ void packet_seal(struct packet *packet)
 	store_vcrc(packet);
 }
 
-void packet_change_lane(struct packet *packet, unsigned int lane)
+void packet_set_vl(struct packet *packet, unsigned int vl)
 {
-	if (field_get(packet->bytes, LRH_VL) == lane)
+	if (field_get(packet->bytes, LRH_VL) == vl)
 		return;
 
-	field_set(packet->bytes, LRH_VL, lane);
+	field_set(packet->bytes, LRH_VL, vl);
 	store_vcrc(packet);
 }
 

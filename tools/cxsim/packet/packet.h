@@ -85,7 +85,7 @@ u8 *packet_put(struct packet *packet, size_t length);
  */
 void packet_seal(struct packet *packet);
 /* Moves a sealed packet to another virtual lane. */
-void packet_change_lane(struct packet *packet, unsigned int lane);
+void packet_set_vl(struct packet *packet, unsigned int vl);
 /* Whether it has LRH, GRH if announced, and BTH, and its lengths agree. */
 bool packet_well_formed(const struct packet *packet);
 /* Whether it is well formed and both CRCs are right. */

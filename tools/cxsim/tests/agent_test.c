@@ -48,7 +48,7 @@ static void tables_take_blocks_up_to_their_size(void **state)
 {
 	u8 pkeys[SMP_DATA_BYTES] = { [62] = 0x80, 0x05 };
 	u8 guids[SMP_DATA_BYTES] = { [15] = 7 };
-	u8 lanes[SMP_DATA_BYTES] = { 0x12, [7] = 0x03 };
+	u8 vls[SMP_DATA_BYTES] = { 0x12, [7] = 0x03 };
 
 	assert_int_equal(ask_station(0, true, ATTR_PKEY_TABLE, 3, pkeys), 0);
 	assert_int_equal(port_find_pkey(&port->ib, 0x0005), 127);
@@ -59,11 +59,11 @@ static void tables_take_blocks_up_to_their_size(void **state)
 	assert_int_equal(port->ib.guids[1], 7);
 	assert_int_equal(ask_station(0, false, ATTR_GUID_INFO, 16, guids), 0x1c);
 
-	assert_int_equal(ask_station(0, true, ATTR_SL_TO_VL, 0, lanes), 0);
+	assert_int_equal(ask_station(0, true, ATTR_SL_TO_VL, 0, vls), 0);
 	assert_memory_equal(port->ib.sl_to_vl, ((u8[]){ 1, 2, [15] = 3 }), 16);
 	assert_int_equal(stations[0].changes, BIT(PORT_CHANGED_PKEYS) | BIT(PORT_CHANGED_GUIDS) |
 			 BIT(PORT_CHANGED_SL_TO_VL));
-	assert_int_equal(ask_station(0, false, ATTR_SWITCH_INFO, 0, lanes), 0x0c);
+	assert_int_equal(ask_station(0, false, ATTR_SWITCH_INFO, 0, vls), 0x0c);
 }
 
 static void an_m_key_guards_the_port_until_its_lease_ends(void **state)

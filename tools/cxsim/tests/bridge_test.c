@@ -73,7 +73,7 @@ static void it_forgets_what_was_behind_a_lost_link(void **state)
 static void it_forgets_all_when_its_table_is_full(void **state)
 {
 	spread(&b, MAC_A, MAC_B);
-	for (u64 i = 1; i < BRIDGE_STATIONS; i++)
+	for (u64 i = 1; i < BRIDGE_FDB_ENTRIES; i++)
 		assert_int_equal(spread(&a, MAC_B, MAC_C + i), 10);
 	assert_int_equal(spread(&a, MAC_B, MAC_A), 11);
 }

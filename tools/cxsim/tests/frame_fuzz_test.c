@@ -93,11 +93,11 @@ static void random_command(void)
 		SET_PORT, WRITE_MCG, CONFIG_DEV, DUMP_ETH_STATS, VIRT_PORT_MAP, UPDATE_QP,
 	};
 	u16 opcode = opcodes[prng_below(&prng, ARRAY_SIZE(opcodes))];
-	u32 subject = prng_below(&prng, 16) << 8;
+	u32 in_modifier = prng_below(&prng, 16) << 8;
 
-	subject |= prng_below(&prng, 4);
+	in_modifier |= prng_below(&prng, 4);
 	scramble(empty_inbox(), 32);
-	command_with(opcode, prng_below(&prng, 2), subject, INBOX);
+	command_with(opcode, prng_below(&prng, 2), in_modifier, INBOX);
 }
 
 static void renew(void)

@@ -210,7 +210,7 @@ static void assert_link(unsigned int port, bool up)
 	assert_int_equal(memory[OUTBOX] >> 7, up);
 }
 
-static u8 map_ports(u32 first, u32 second)
+static u8 virt_port_map(u32 first, u32 second)
 {
 	store_be64(empty_inbox(), (u64)first << 32 | second);
 	return command_with(VIRT_PORT_MAP, 1, 0, INBOX);
@@ -227,7 +227,7 @@ static void a_remapped_port_sends_by_the_other_link(void **state)
 	assert_link(1, false);
 	post_send(&qp, &wqe);
 	assert_int_equal(tap_take(&station), 0);
-	assert_int_equal(map_ports(2, 2), 0);
+	assert_int_equal(virt_port_map(2, 2), 0);
 	post_send(&qp, &wqe);
 	assert_int_equal(tap_take(&station), 1);
 	post_send(&pinned, &wqe);
@@ -235,7 +235,7 @@ static void a_remapped_port_sends_by_the_other_link(void **state)
 
 	card_set_unplugged(host.card, 1, false);
 	assert_link(1, true);
-	assert_int_equal(map_ports(2, 1), 3);
+	assert_int_equal(virt_port_map(2, 1), 3);
 	assert_violation("bad_context");
 }
 
@@ -254,7 +254,7 @@ static void a_port_changes_type_only_while_closed(void **state)
 
 static void a_connectx_2_has_neither_remapping_nor_roce_v2(void **state)
 {
-	assert_int_equal(map_ports(1, 1), 3);
+	assert_int_equal(virt_port_map(1, 1), 3);
 	assert_violation("bad_context");
 	store_be32(empty_inbox(), BIT(3));
 	assert_int_equal(command(CONFIG_DEV, 0), 3);

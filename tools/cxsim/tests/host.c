@@ -44,26 +44,26 @@ u32 read32(u64 offset)
 	return load_be32(raw);
 }
 
-u32 command_post(u32 control, u32 subject, u64 input)
+u32 command_post(u32 control, u32 in_modifier, u64 input)
 {
-	const u32 words[] = { input >> 32, input, subject, 0, OUTBOX, 0, COMMAND_GO | control };
+	const u32 words[] = { input >> 32, input, in_modifier, 0, OUTBOX, 0, COMMAND_GO | control };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		write32(PCI_BAR_REGISTERS, COMMAND_REGISTER + 4 * i, words[i]);
 	return read32(COMMAND_REGISTER + 24);
 }
 
-u8 command_with(u16 opcode, u8 modifier, u32 subject, u64 input)
+u8 command_with(u16 opcode, u8 modifier, u32 in_modifier, u64 input)
 {
-	u32 last = command_post(modifier << 12 | opcode, subject, input);
+	u32 last = command_post(modifier << 12 | opcode, in_modifier, input);
 
 	assert_false(last & COMMAND_GO);
 	return last >> 24;
 }
 
-u8 command(u16 opcode, u32 subject)
+u8 command(u16 opcode, u32 in_modifier)
 {
-	return command_with(opcode, 0, subject, INBOX);
+	return command_with(opcode, 0, in_modifier, INBOX);
 }
 
 u64 command_output(void)
@@ -76,9 +76,9 @@ u64 command_output(void)
 	return load_be64(output);
 }
 
-void command_ok(u16 opcode, u32 subject)
+void command_ok(u16 opcode, u32 in_modifier)
 {
-	assert_int_equal(command(opcode, subject), 0);
+	assert_int_equal(command(opcode, in_modifier), 0);
 }
 
 /* struct mlx4_eq_context and struct mlx4_cq_context agree in all of this. */

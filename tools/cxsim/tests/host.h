@@ -98,13 +98,13 @@ void write32(unsigned int bar, u64 offset, u32 value);
 /* From the first BAR */
 u32 read32(u64 offset);
 /* @control is the register's last dword but for the go bit. Returns what that dword becomes. */
-u32 command_post(u32 control, u32 subject, u64 input);
+u32 command_post(u32 control, u32 in_modifier, u64 input);
 /* Returns the status. */
-u8 command_with(u16 opcode, u8 modifier, u32 subject, u64 input);
-u8 command(u16 opcode, u32 subject);
+u8 command_with(u16 opcode, u8 modifier, u32 in_modifier, u64 input);
+u8 command(u16 opcode, u32 in_modifier);
 /* What the last command left in the register. */
 u64 command_output(void);
-void command_ok(u16 opcode, u32 subject);
+void command_ok(u16 opcode, u32 in_modifier);
 /* Also leaves the ring's context in the inbox. */
 struct ring ring_describe(unsigned int log_size);
 struct ring cq_create(unsigned int log_size);
@@ -112,11 +112,11 @@ struct ring cq_create(unsigned int log_size);
 const u8 *ring_poll(struct ring *ring);
 
 /* host_qp.c. Edit a pair's context between the first two of these. */
-struct pair pair_describe(unsigned int service, const struct ring *cq);
+struct pair pair_describe(unsigned int service_type, const struct ring *cq);
 void pair_connect(struct pair *qp, u32 peer);
 u8 pair_move(struct pair *qp, u16 opcode);
 /* A QP that is ready to send, and is its own peer. */
-struct pair pair_looped(unsigned int service, const struct ring *cq);
+struct pair pair_looped(unsigned int service_type, const struct ring *cq);
 void post_receive(struct pair *qp, u32 address, u32 length);
 
 /* A WQE that asks for a completion, and the segments that may follow. */

@@ -16,7 +16,7 @@ static void stamp(const struct pair *qp, u32 index)
 }
 
 /* struct mlx4_qp_context */
-struct pair pair_describe(unsigned int service, const struct ring *cq)
+struct pair pair_describe(unsigned int service_type, const struct ring *cq)
 {
 	struct pair qp = { .number = host.unused_number++ };
 	u8 *context = qp.context;
@@ -28,7 +28,7 @@ struct pair pair_describe(unsigned int service, const struct ring *cq)
 		stamp(&qp, i);
 	}
 
-	store_be32(context, service << 16 | 3 << 11);	/* no alternate path */
+	store_be32(context, service_type << 16 | 3 << 11); /* no alternate path */
 	store_be32(context + 0x04, HOST_PD);
 	context[0x08] = MTU_256 << 5 | 30;		/* messages of up to 1 GiB */
 	context[0x09] = 6 << 3 | 0;			/* 64 receives of 16 bytes */
@@ -62,9 +62,9 @@ void pair_connect(struct pair *qp, u32 peer)
 	assert_int_equal(pair_move(qp, RTR2RTS), 0);
 }
 
-struct pair pair_looped(unsigned int service, const struct ring *cq)
+struct pair pair_looped(unsigned int service_type, const struct ring *cq)
 {
-	struct pair qp = pair_describe(service, cq);
+	struct pair qp = pair_describe(service_type, cq);
 
 	pair_connect(&qp, qp.number);
 	return qp;

@@ -54,7 +54,7 @@ static void a_new_lane_keeps_the_icrc(void **state)
 {
 	struct packet packet = from_bytes(example, sizeof(example));
 
-	packet_change_lane(&packet, 3);
+	packet_set_vl(&packet, 3);
 	assert_int_equal(packet.bytes[0], 0x30);
 	assert_memory_equal(packet.bytes + EXAMPLE_ICRC, example + EXAMPLE_ICRC, ICRC_BYTES);
 	assert_true(packet_verify(&packet));

@@ -34,7 +34,7 @@ static struct packet *example(enum flavour flavour, bool tagged)
 		.route = {
 			.smac = 0x020000000001, .dmac = 0x020000000002,
 			.tagged = tagged, .tag = 0xa064, .hop_limit = 64,
-			.over_udp = flavour != V1, .udp_destination = UDP_PORT,
+			.roce_v2 = flavour != V1, .udp_destination = UDP_PORT,
 		},
 		.traits = IS_SEND | IS_ONLY, .qp = 0x123456, .psn = 0xabcdef,
 		.payload = (const u8 *)"hello", .length = 5,

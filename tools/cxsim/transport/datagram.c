@@ -23,7 +23,7 @@ static void send_frame(struct qp *qp, const struct request *request, u8 *frame, 
 		.solicited = request_get(request, WQE_SOLICITED),
 		.migrated = true,
 		.qkey = qkey & QKEY_USE_OWN ? qp_get(qp, QPC_QKEY) : qkey,
-		.source_qp = qp->number,
+		.source_qp = qp->qpn,
 		.immediate = request_get(request, WQE_IMMEDIATE),
 		.payload = frame,
 		.length = length,
@@ -55,7 +55,7 @@ static enum syndrome send_segments(struct qp *qp, const struct request *request)
 {
 	size_t header = request_get(request, WQE_LSO_HEADER_BYTES);
 	size_t most = request_get(request, WQE_LSO_SEGMENT_BYTES);
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	u64 total = request->data.length;
 	u8 frame[PACKET_MAX_PAYLOAD];
 
@@ -65,14 +65,14 @@ static enum syndrome send_segments(struct qp *qp, const struct request *request)
 	if (WQE_LSO_HEADER + header > 2 * WQE_CHUNK_BYTES &&
 	    !request_get(request, WQE_BIG_LSO_HEADER))
 		violation(qp->card->name, "malformed_wqe",
-			  "QP %#x: an LSO header of %zu bytes is not marked as big", qp->number,
+			  "QP %#x: an LSO header of %zu bytes is not marked as big", qp->qpn,
 			  header);
 
 	for (u64 offset = 0; offset < total; offset += most) {
 		size_t part = MIN(most, total - offset);
 
 		memcpy(frame, request->wqe + WQE_LSO_HEADER, header);
-		if (!list_gather(&who, &request->data, offset, frame + header, part))
+		if (!list_gather(&ctx, &request->data, offset, frame + header, part))
 			return SYNDROME_LOCAL_PROTECTION;
 		offload_fix_segment(frame, header + part, offset / most, offset,
 				    offset + part == total);
@@ -84,7 +84,7 @@ static enum syndrome send_segments(struct qp *qp, const struct request *request)
 
 static enum syndrome send_ud(struct qp *qp, const struct request *request)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	u8 frame[PACKET_MAX_PAYLOAD];
 
 	if (request_get(request, WQE_UD_PORT) != qp_port(qp)->ca.ib.number &&
@@ -94,7 +94,7 @@ static enum syndrome send_ud(struct qp *qp, const struct request *request)
 		return send_segments(qp, request);
 	if (request->data.length > largest_payload(qp))
 		return SYNDROME_LOCAL_LENGTH;
-	if (!list_gather(&who, &request->data, 0, frame, request->data.length))
+	if (!list_gather(&ctx, &request->data, 0, frame, request->data.length))
 		return SYNDROME_LOCAL_PROTECTION;
 
 	send_frame(qp, request, frame, request->data.length);
@@ -105,7 +105,7 @@ static enum syndrome send_ud(struct qp *qp, const struct request *request)
 static const char *fault_in_headers(const struct qp *qp, const struct request *request,
 				    const struct packet *packet)
 {
-	bool is_qp0 = qp->number - qp->card->setup.special_qp_base < CA_PORTS;
+	bool is_qp0 = qp->qpn - qp->card->setup.special_qp_base < CA_PORTS;
 	size_t words = div_round_up(packet->length + ICRC_BYTES, sizeof(u32));
 	const u8 *lrh = packet->bytes;
 
@@ -114,10 +114,10 @@ static const char *fault_in_headers(const struct qp *qp, const struct request *r
 		return "its headers are cut short";
 	if (field_get(lrh, LRH_PACKET_WORDS) != words)
 		return "the LRH has the wrong length";
-	if (request_get(request, WQE_RAW_DLID) != field_get(lrh, LRH_DLID) ||
-	    request_get(request, WQE_RAW_SL) != field_get(lrh, LRH_SL))
+	if (request_get(request, WQE_MLX_DLID) != field_get(lrh, LRH_DLID) ||
+	    request_get(request, WQE_MLX_SL) != field_get(lrh, LRH_SL))
 		return "its DLID or SL is not the LRH's";
-	if (request_get(request, WQE_RAW_VL15) != is_qp0 || packet_is_management(packet) != is_qp0)
+	if (request_get(request, WQE_MLX_VL15) != is_qp0 || packet_is_management(packet) != is_qp0)
 		return "VL 15 is for QP0, and QP0 has no other";
 	return NULL;
 }
@@ -133,7 +133,7 @@ static const char *send_on_infiniband(struct qp *qp, const struct request *reque
 		packet_free(packet);
 		return fault;
 	}
-	if (!request_get(request, WQE_RAW_KEEPS_SLID))
+	if (!request_get(request, WQE_MLX_KEEPS_SLID))
 		field_set(packet->bytes, LRH_SLID,
 			  port->lid | field_get(packet->bytes, LRH_SLID) % BIT(port->lmc));
 	packet_seal(packet);
@@ -143,7 +143,7 @@ static const char *send_on_infiniband(struct qp *qp, const struct request *reque
 
 static enum syndrome send_special(struct qp *qp, const struct request *request)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	u64 length = request->data.length;
 	struct packet *packet;
 	const char *fault;
@@ -154,7 +154,7 @@ static enum syndrome send_special(struct qp *qp, const struct request *request)
 	length -= ICRC_BYTES;
 
 	packet = packet_new();
-	if (!list_gather(&who, &request->data, 0, packet_put(packet, length), length)) {
+	if (!list_gather(&ctx, &request->data, 0, packet_put(packet, length), length)) {
 		packet_free(packet);
 		return SYNDROME_LOCAL_PROTECTION;
 	}
@@ -164,13 +164,15 @@ static enum syndrome send_special(struct qp *qp, const struct request *request)
 	if (!fault)
 		return SYNDROME_NONE;
 	violation(qp->card->name, "malformed_wqe", "WQE %u of QP %#x: %s", request->index,
-		  qp->number, fault);
+		  qp->qpn, fault);
 	return SYNDROME_LOCAL_OPERATION;
 }
 
 enum syndrome datagram_send(struct qp *qp, struct request *request)
 {
-	return qp_service(qp) == SERVICE_RAW ? send_special(qp, request) : send_ud(qp, request);
+	if (qp_service_type(qp) == SERVICE_MLX)
+		return send_special(qp, request);
+	return send_ud(qp, request);
 }
 
 /* The buffer always has room for a GRH first. */
@@ -198,7 +200,7 @@ void datagram_receive(struct qp *qp, const struct message *message, unsigned int
 	receive_describe(qp, message, GRH_BYTES + message->length, cqe);
 	if (!(message->traits & HAS_IMMEDIATE))
 		field_set(cqe, CQE_IMMEDIATE, pkey_index);
-	if (qp_service(qp) == SERVICE_UD && !qp_port(qp)->ethernet)
+	if (qp_service_type(qp) == SERVICE_UD && !qp_port(qp)->ethernet)
 		offload_describe(offload_verify(message->payload, message->length), cqe);
 	receive_complete(qp, receive, cqe, message->solicited);
 }

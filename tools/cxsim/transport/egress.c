@@ -36,7 +36,7 @@ u16 qp_pkey(const struct qp *qp)
 
 enum wire_transport qp_transport(const struct qp *qp)
 {
-	switch (qp_service(qp)) {
+	switch (qp_service_type(qp)) {
 	case SERVICE_RC:
 		return WIRE_RC;
 	case SERVICE_UC:
@@ -80,7 +80,7 @@ void egress_connected(struct qp *qp, struct message *message)
 	message->transport = qp_transport(qp);
 	message->pkey = qp_pkey(qp);
 	message->qp = qp_get(qp, QPC_REMOTE_QP);
-	message->migrated = qp_get(qp, QPC_MIGRATION) == PATH_MIGRATED;
+	message->migrated = qp_get(qp, QPC_PM_STATE) == PATH_MIGRATED;
 	qp->card->counters[COUNT_BYTES_SENT] += message->length;
 	if (qp_port(qp)->ethernet) {
 		roce_send_connected(qp, message);

@@ -195,7 +195,7 @@ void eth_port_update_link(struct card_port *port)
 
 	bridge_set_link(link, port->ethernet && port->open && !port->ca.ib.unplugged);
 	if (link->up != was_up)
-		port_announce_link(port, link->up);
+		port_raise_state_event(port, link->up);
 }
 
 void eth_port_reset(struct card_port *port)

@@ -7,7 +7,7 @@ static struct qp *listening_qp(struct card *card, u32 number)
 {
 	struct qp *qp = qp_find(card, number);
 
-	if (!qp || qp_service(qp) != SERVICE_ETHERNET || qp_state(qp) == QP_INIT ||
+	if (!qp || qp_service_type(qp) != SERVICE_ETHERNET || qp_state(qp) == QP_INIT ||
 	    qp_state(qp) == QP_ERROR)
 		return NULL;
 	return qp;

@@ -44,12 +44,12 @@ static void transmit(struct qp *qp, const struct request *request, struct packet
 static struct packet *gather(struct qp *qp, const struct request *request, size_t header,
 			     u64 offset, size_t length)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	struct packet *frame = packet_new();
 
 	if (header)
 		memcpy(packet_put(frame, header), request->wqe + WQE_ETH_LSO_HEADER, header);
-	if (list_gather(&who, &request->data, offset, packet_put(frame, length), length))
+	if (list_gather(&ctx, &request->data, offset, packet_put(frame, length), length))
 		return frame;
 
 	packet_free(frame);
@@ -97,7 +97,7 @@ enum syndrome eth_queue_send(struct qp *qp, const struct request *request)
 
 	if (fault) {
 		violation(qp->card->name, "malformed_wqe", "WQE %u of QP %#x: %s", request->index,
-			  qp->number, fault);
+			  qp->qpn, fault);
 		return SYNDROME_LOCAL_OPERATION;
 	}
 	if (!qp_port(qp)->ethernet)

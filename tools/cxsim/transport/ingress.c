@@ -41,7 +41,7 @@ static void count(struct qp *qp, const struct arrival *arrival)
 
 	traffic->received_packets++;
 	traffic->received_bytes += arrival->packet->length;
-	if (qp_service(qp) != SERVICE_RAW)
+	if (qp_service_type(qp) != SERVICE_MLX)
 		qp->card->counters[COUNT_BYTES_RECEIVED] += arrival->message.length;
 }
 
@@ -91,7 +91,7 @@ static bool deliver_special(struct arrival *arrival)
 
 static bool deliver_datagram(struct qp *qp, struct arrival *arrival)
 {
-	if (!is_listening(qp) || qp_service(qp) != SERVICE_UD ||
+	if (!is_listening(qp) || qp_service_type(qp) != SERVICE_UD ||
 	    !is_on_port(qp, arrival->port) || !partition_matches(qp, arrival))
 		return false;
 	if (arrival->message.qkey != qp_get(qp, QPC_QKEY))
@@ -140,13 +140,13 @@ static bool came_by(const u8 *path, const struct arrival *arrival)
 }
 
 /* Each packet says whether its sender has an alternate path loaded. */
-static bool follow_peer(struct qp *qp, const struct arrival *arrival)
+static bool check_path_migration(struct qp *qp, const struct arrival *arrival)
 {
-	enum migration migration = qp_get(qp, QPC_MIGRATION);
+	enum migration migration = qp_get(qp, QPC_PM_STATE);
 
 	if (migration == PATH_ARMED && arrival->message.migrated) {
 		if (!came_by(qp->context + QPC_ALTERNATE_PATH, arrival)) {
-			event_raise_for(qp->card, EVENT_MIGRATION_FAILED, qp->number);
+			event_raise_for(qp->card, EVENT_MIGRATION_FAILED, qp->qpn);
 			return false;
 		}
 		qp_migrate(qp);
@@ -154,7 +154,7 @@ static bool follow_peer(struct qp *qp, const struct arrival *arrival)
 	if (!came_by(qp->context + QPC_PRIMARY_PATH, arrival))
 		return false;
 	if (migration == PATH_REARM && !arrival->message.migrated)
-		qp_set(qp, QPC_MIGRATION, PATH_ARMED);
+		qp_set(qp, QPC_PM_STATE, PATH_ARMED);
 	return true;
 }
 
@@ -163,12 +163,12 @@ static bool deliver_connected(struct qp *qp, struct arrival *arrival)
 	const struct message *message = &arrival->message;
 
 	if (!is_listening(qp) || qp_transport(qp) != message->transport ||
-	    !follow_peer(qp, arrival) || !partition_matches(qp, arrival))
+	    !check_path_migration(qp, arrival) || !partition_matches(qp, arrival))
 		return false;
 
 	count(qp, arrival);
 	if (message->traits & IS_RESPONSE)
-		recovery_receive(qp, message);
+		retransmit_handle_response(qp, message);
 	else
 		responder_receive(qp, message);
 	return true;

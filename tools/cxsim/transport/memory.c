@@ -3,76 +3,76 @@
 #include "transport/memory.h"
 
 static const struct mpt all_of_memory = {
-	.is_region = true,
+	.is_mr = true,
 	.physical = true,
 };
 
 /* Returns the region that holds the range, and turns @address into one of that region's. */
-static const struct mpt *resolve(const struct accessor *who, u32 key, u64 *address, u64 length,
-				 enum right right)
+static const struct mpt *resolve(const struct access_ctx *ctx, u32 key, u64 *address, u64 length,
+				 enum mpt_access access)
 {
 	const struct mpt *mpt;
 
 	if (key == CARD_RESERVED_LKEY)
-		return who->may_use_reserved_key && !(right & RIGHTS_REMOTE) ? &all_of_memory :
-									       NULL;
+		return ctx->reserved_lkey && !(access & ACCESS_REMOTE) ? &all_of_memory : NULL;
 
-	mpt = mpt_find(who->card, key);
-	if (!mpt || mpt->free || mpt->pd != who->pd || !(mpt->rights & right))
+	mpt = mpt_find(ctx->card, key);
+	if (!mpt || mpt->free || mpt->pd != ctx->pd || !(mpt->access & access))
 		return NULL;
 	if (*address < mpt->start || !range_fits(*address - mpt->start, length, mpt->length))
 		return NULL;
-	if (mpt->is_region)
+	if (mpt->is_mr)
 		return mpt;
 
-	if (mpt->is_type_2 && mpt->bound_qp != who->qp)
+	if (mpt->is_type_2 && mpt->bound_qp != ctx->qp)
 		return NULL;
-	*address += mpt->region_address - mpt->start;
-	return mpt->region;
+	*address += mpt->mr_address - mpt->start;
+	return mpt->mr;
 }
 
-bool memory_permits(const struct accessor *who, u32 key, u64 address, u64 length,
-		    enum right right)
+bool memory_permits(const struct access_ctx *ctx, u32 key, u64 address, u64 length,
+		    enum mpt_access access)
 {
-	return !length || resolve(who, key, &address, length, right);
+	return !length || resolve(ctx, key, &address, length, access);
 }
 
-bool memory_access(const struct accessor *who, u32 key, u64 address, void *data, size_t length,
-		   enum right right, enum direction way)
+bool memory_access(const struct access_ctx *ctx, u32 key, u64 address, void *data, size_t length,
+		   enum mpt_access access, enum direction way)
 {
-	struct pci_function *pci = &who->card->pci;
-	const struct mpt *region;
+	struct pci_function *pci = &ctx->card->pci;
+	const struct mpt *mr;
 	u64 first_page;
 
 	if (!length)
 		return true;
-	region = resolve(who, key, &address, length, right);
-	if (!region)
+	mr = resolve(ctx, key, &address, length, access);
+	if (!mr)
 		return false;
-	if (region->physical)
+	if (mr->physical)
 		return way == TO_HOST ? dma_write(pci, address, data, length) :
 					dma_read(pci, address, data, length);
 
-	first_page = region->start >> region->pages.log_page << region->pages.log_page;
-	return paged_access(who->card, &region->pages, address - first_page, data, length, way);
+	first_page = mr->start >> mr->pages.log_page << mr->pages.log_page;
+	return mtt_access(ctx->card, &mr->pages, address - first_page, data, length, way);
 }
 
-bool list_permits(const struct accessor *who, const struct segment_list *list, enum right right)
+bool list_permits(const struct access_ctx *ctx, const struct segment_list *list,
+		  enum mpt_access access)
 {
 	for (unsigned int i = 0; i < list->count; i++) {
 		const struct segment *segment = &list->segments[i];
 
-		if (segment->inline_data ? right != RIGHT_LOCAL_READ :
-		    !memory_permits(who, segment->key, segment->address, segment->length, right))
+		if (segment->inline_data ? access != ACCESS_LOCAL_READ :
+		    !memory_permits(ctx, segment->key, segment->address, segment->length, access))
 			return false;
 	}
 	return true;
 }
 
-static bool list_access(const struct accessor *who, const struct segment_list *list, u64 offset,
+static bool list_access(const struct access_ctx *ctx, const struct segment_list *list, u64 offset,
 			u8 *data, size_t length, enum direction way)
 {
-	enum right right = way == TO_HOST ? RIGHT_LOCAL_WRITE : RIGHT_LOCAL_READ;
+	enum mpt_access access = way == TO_HOST ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ;
 
 	for (const struct segment *segment = list->segments; length; segment++) {
 		size_t part;
@@ -85,8 +85,8 @@ static bool list_access(const struct accessor *who, const struct segment_list *l
 		part = MIN(length, segment->length - offset);
 		if (segment->inline_data && way == FROM_HOST)
 			memcpy(data, segment->inline_data + offset, part);
-		else if (!memory_access(who, segment->key, segment->address + offset, data, part,
-					right, way))
+		else if (!memory_access(ctx, segment->key, segment->address + offset, data, part,
+					access, way))
 			return false;
 		offset = 0;
 		data += part;
@@ -95,14 +95,14 @@ static bool list_access(const struct accessor *who, const struct segment_list *l
 	return true;
 }
 
-bool list_gather(const struct accessor *who, const struct segment_list *list, u64 offset,
+bool list_gather(const struct access_ctx *ctx, const struct segment_list *list, u64 offset,
 		 void *data, size_t length)
 {
-	return list_access(who, list, offset, data, length, FROM_HOST);
+	return list_access(ctx, list, offset, data, length, FROM_HOST);
 }
 
-bool list_scatter(const struct accessor *who, const struct segment_list *list, u64 offset,
+bool list_scatter(const struct access_ctx *ctx, const struct segment_list *list, u64 offset,
 		  const void *data, size_t length)
 {
-	return list_access(who, list, offset, (u8 *)data, length, TO_HOST);
+	return list_access(ctx, list, offset, (u8 *)data, length, TO_HOST);
 }

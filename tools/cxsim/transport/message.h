@@ -37,7 +37,7 @@ enum ack_syndrome {
 	ACK_CLASS_MASK		= 0x60,
 	ACK_DETAIL_MASK		= 0x1f,
 	ACK_CLASS_OK		= 0x00,
-	ACK_CLASS_NOT_READY	= 0x20,
+	ACK_CLASS_RNR		= 0x20,
 	/* The card does not count credits. */
 	ACK_OK			= 0x1f,
 	NAK_SEQUENCE		= 0x60,
@@ -64,7 +64,7 @@ struct route {
 	u64 dmac;
 	bool tagged;
 	u16 tag;
-	bool over_udp;
+	bool roce_v2;
 	u16 udp_source;
 	u16 udp_destination;
 };

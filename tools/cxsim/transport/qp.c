@@ -8,7 +8,7 @@ static void completion_lost(struct work *work)
 
 	if (qp_state(qp) == QP_ERROR)
 		return;
-	event_raise_for(qp->card, EVENT_QP_FATAL, qp->number);
+	event_raise_for(qp->card, EVENT_QP_FATAL, qp->qpn);
 	qp_fail(qp);
 }
 
@@ -18,18 +18,18 @@ static void lay_out_rings(struct qp *qp)
 	struct receive_queue *rq = &qp->rq;
 	struct send_queue *sq = &qp->sq;
 
-	qp->pages = paged_buffer_decode(qp->context + QPC_PAGES);
+	qp->pages = mtt_range_decode(qp->context + QPC_PAGES);
 	sq->stride = WQE_UNIT_BYTES << qp_get(qp, QPC_LOG_SQ_STRIDE);
 	if (qp_get(qp, QPC_RSS))
 		return;
 
 	sq->size = BIT(qp_get(qp, QPC_LOG_SQ_SIZE));
-	if (qp_get(qp, QPC_USES_SRQ) || qp_service(qp) == SERVICE_XRC)
+	if (qp_get(qp, QPC_USES_SRQ) || qp_service_type(qp) == SERVICE_XRC)
 		return;
 
 	rq->size = BIT(qp_get(qp, QPC_LOG_RQ_SIZE));
 	rq->stride = WQE_UNIT_BYTES << qp_get(qp, QPC_LOG_RQ_STRIDE);
-	rq->record = load_be64(qp->context + QPC_RECORD);
+	rq->db_record = load_be64(qp->context + QPC_DB_RECORD);
 	if (rq->stride > sq->stride)
 		sq->offset = rq->size * rq->stride;
 	else
@@ -53,10 +53,10 @@ struct qp *qp_new(struct card *card, const u8 *context)
 	qp->card = card;
 	memcpy(qp->context, context, sizeof(qp->context));
 	qp_set(qp, QPC_STATE, QP_INIT);
-	qp->number = qp_get(qp, QPC_NUMBER);
-	qp->service = qp_get(qp, QPC_SERVICE);
-	if (qp->service == SERVICE_RAW && qp_get(qp, PRIMARY(PATH_IS_ETHERNET)))
-		qp->service = SERVICE_ETHERNET;
+	qp->qpn = qp_get(qp, QPC_QPN);
+	qp->service_type = qp_get(qp, QPC_SERVICE_TYPE);
+	if (qp->service_type == SERVICE_MLX && qp_get(qp, PRIMARY(PATH_IS_ETHERNET)))
+		qp->service_type = SERVICE_ETHERNET;
 	qp->send_cq = table_find(&card->cqs, qp_get(qp, QPC_SEND_CQ));
 	qp->receive_cq = table_find(&card->cqs, qp_get(qp, QPC_RECEIVE_CQ));
 	if (qp_get(qp, QPC_USES_SRQ))
@@ -86,20 +86,20 @@ void qp_free(void *object)
 	g_free(qp);
 }
 
-struct qp *qp_find(struct card *card, u32 number)
+struct qp *qp_find(struct card *card, u32 qpn)
 {
-	struct qp *qp = table_find(&card->qps, number);
+	struct qp *qp = table_find(&card->qps, qpn);
 
-	return qp && qp->number == number ? qp : NULL;
+	return qp && qp->qpn == qpn ? qp : NULL;
 }
 
-struct accessor qp_accessor(const struct qp *qp)
+struct access_ctx qp_access_ctx(const struct qp *qp)
 {
-	return (struct accessor) {
+	return (struct access_ctx) {
 		.card = qp->card,
 		.pd = qp_get(qp, QPC_PD),
-		.qp = qp->number,
-		.may_use_reserved_key = qp_get(qp, QPC_RESERVED_LKEY),
+		.qp = qp->qpn,
+		.reserved_lkey = qp_get(qp, QPC_RESERVED_LKEY),
 	};
 }
 
@@ -116,7 +116,7 @@ void qp_complete(struct qp *qp, struct cq *cq, u8 *cqe, enum syndrome syndrome, 
 {
 	bool had_failed = cq->failed;
 
-	field_set(cqe, CQE_QP, qp->number);
+	field_set(cqe, CQE_QP, qp->qpn);
 	if (syndrome) {
 		field_set(cqe, CQE_OPCODE, CQE_ERROR);
 		field_set(cqe, CQE_SYNDROME, syndrome);
@@ -141,7 +141,7 @@ void qp_fail(struct qp *qp)
 	send_queue_flush(qp);
 	receive_queue_flush(qp);
 	if (qp->srq)
-		event_raise_for(qp->card, EVENT_LAST_WQE, qp->number);
+		event_raise_for(qp->card, EVENT_LAST_WQE, qp->qpn);
 }
 
 void qp_migrate(struct qp *qp)
@@ -150,7 +150,7 @@ void qp_migrate(struct qp *qp)
 
 	memcpy(qp->context + QPC_PRIMARY_PATH, qp->context + QPC_ALTERNATE_PATH, PATH_BYTES);
 	qp_set(qp, PRIMARY(PATH_COUNTER), counter);
-	qp_set(qp, QPC_MIGRATION, PATH_MIGRATED);
+	qp_set(qp, QPC_PM_STATE, PATH_MIGRATED);
 	qp->requester.retries_used = 0;
-	event_raise_for(qp->card, EVENT_PATH_MIGRATED, qp->number);
+	event_raise_for(qp->card, EVENT_PATH_MIGRATED, qp->qpn);
 }

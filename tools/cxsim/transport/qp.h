@@ -34,7 +34,7 @@ struct receive_queue {
 	u32 size;
 	u32 stride;
 	u32 offset;
-	u64 record;
+	u64 db_record;
 	u16 taken;
 	/* Software rings no doorbell for receives, so a failed QP looks for new ones. */
 	struct timer flush;
@@ -62,7 +62,7 @@ struct requester {
 	bool backing_off;
 	bool recovering;	/* has gone back, and heard nothing new since */
 	bool overdue;
-	bool announce_drain;
+	bool sqd_event;
 };
 
 struct responder {
@@ -86,11 +86,11 @@ struct responder {
 
 struct qp {
 	struct card *card;
-	u32 number;
-	enum service service;
+	u32 qpn;
+	enum service_type service_type;
 	u8 context[QP_CONTEXT_BYTES];
 	struct rss rss;
-	struct paged_buffer pages;
+	struct mtt_range pages;
 	struct cq *send_cq;
 	struct cq *receive_cq;
 	struct srq *srq;
@@ -116,19 +116,19 @@ static inline enum qp_state qp_state(const struct qp *qp)
 	return qp_get(qp, QPC_STATE);
 }
 
-static inline enum service qp_service(const struct qp *qp)
+static inline enum service_type qp_service_type(const struct qp *qp)
 {
-	return qp->service;
+	return qp->service_type;
 }
 
 static inline bool qp_is_reliable(const struct qp *qp)
 {
-	return qp_service(qp) == SERVICE_RC || qp_service(qp) == SERVICE_XRC;
+	return qp_service_type(qp) == SERVICE_RC || qp_service_type(qp) == SERVICE_XRC;
 }
 
 static inline bool qp_is_connected(const struct qp *qp)
 {
-	return qp_is_reliable(qp) || qp_service(qp) == SERVICE_UC;
+	return qp_is_reliable(qp) || qp_service_type(qp) == SERVICE_UC;
 }
 
 static inline struct card_port *qp_port(const struct qp *qp)
@@ -155,8 +155,8 @@ static inline u32 qp_packets_for(const struct qp *qp, u64 length)
 /* qp.c */
 struct qp *qp_new(struct card *card, const u8 *context);
 void qp_free(void *object);
-struct qp *qp_find(struct card *card, u32 number);
-struct accessor qp_accessor(const struct qp *qp);
+struct qp *qp_find(struct card *card, u32 qpn);
+struct access_ctx qp_access_ctx(const struct qp *qp);
 void qp_complete(struct qp *qp, struct cq *cq, u8 *cqe, enum syndrome syndrome, bool solicited);
 /* Enters the error state, and flushes both queues. */
 void qp_fail(struct qp *qp);
@@ -185,14 +185,14 @@ void receive_queue_flush(struct qp *qp);
 void requester_init(struct qp *qp);
 void requester_start(struct qp *qp);
 void requester_stop(struct qp *qp);
-void requester_drain(struct qp *qp, bool announce);
+void requester_drain(struct qp *qp, bool sqd_event);
 /* Completes the requests at the head of the queue that have ended, well or badly. */
 void requester_retire(struct qp *qp);
 
 /* recovery.c: what a reliable requester does about responses, and about their absence */
-void recovery_init(struct qp *qp);
-void recovery_expect_response(struct qp *qp);
-void recovery_receive(struct qp *qp, const struct message *response);
+void retransmit_init(struct qp *qp);
+void retransmit_start_timer(struct qp *qp);
+void retransmit_handle_response(struct qp *qp, const struct message *response);
 
 /* responder.c */
 void responder_receive(struct qp *qp, const struct message *request);
@@ -201,7 +201,7 @@ void responder_receive(struct qp *qp, const struct message *request);
 void responder_init(struct qp *qp);
 void responder_stop(struct qp *qp);
 void respond_ack(struct qp *qp, u32 psn, u8 syndrome);
-void respond_read(struct qp *qp, const struct message *request, const struct accessor *who,
+void respond_read(struct qp *qp, const struct message *request, const struct access_ctx *ctx,
 		  bool repeated);
 void respond_atomic(struct qp *qp, u32 psn, u64 original);
 void respond_atomic_again(struct qp *qp, u32 psn);

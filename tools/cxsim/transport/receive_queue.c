@@ -16,12 +16,12 @@ static bool take_from_ring(struct qp *qp, u8 *wqe, u16 *index)
 	struct receive_queue *rq = &qp->rq;
 	u32 posted;
 
-	if (!rq->size || !dma_load_be32(&qp->card->pci, rq->record, &posted) ||
+	if (!rq->size || !dma_load_be32(&qp->card->pci, rq->db_record, &posted) ||
 	    (u16)posted == rq->taken)
 		return false;
-	if (!paged_access(qp->card, &qp->pages,
-			  rq->offset + (rq->taken & (rq->size - 1)) * rq->stride, wqe, rq->stride,
-			  FROM_HOST))
+	if (!mtt_access(qp->card, &qp->pages,
+			rq->offset + (rq->taken & (rq->size - 1)) * rq->stride, wqe, rq->stride,
+			FROM_HOST))
 		return false;
 	*index = rq->taken++;
 	return true;
@@ -37,11 +37,11 @@ bool receive_take(struct qp *qp, struct srq *xrc_srq, struct receive *receive)
 	if (srq ? !srq_take(srq, wqe, &receive->index) : !take_from_ring(qp, wqe, &receive->index))
 		return false;
 
-	trace(qp->card->name, "receive_wqe", TRACE_NUM("qp", qp->number),
-	      TRACE_NUM("srq", srq ? srq->number : 0), TRACE_NUM("index", receive->index),
+	trace(qp->card->name, "receive_wqe", TRACE_NUM("qp", qp->qpn),
+	      TRACE_NUM("srq", srq ? srq->srqn : 0), TRACE_NUM("index", receive->index),
 	      TRACE_HEX("wqe", wqe, stride));
 	receive->held = true;
-	receive->srq = xrc_srq ? xrc_srq->number : 0;
+	receive->srq = xrc_srq ? xrc_srq->srqn : 0;
 	receive->pd = srq ? srq->pd : qp_get(qp, QPC_PD);
 	receive->list.segments = receive->segments;
 	scatter_list_decode(wqe + list_at, stride - list_at, &receive->list);
@@ -51,12 +51,12 @@ bool receive_take(struct qp *qp, struct srq *xrc_srq, struct receive *receive)
 enum syndrome receive_place(struct qp *qp, struct receive *receive, u64 offset, const void *data,
 			    size_t length)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 
-	who.pd = receive->pd;
+	ctx.pd = receive->pd;
 	if (!range_fits(offset, length, receive->list.length))
 		return SYNDROME_LOCAL_LENGTH;
-	if (!list_scatter(&who, &receive->list, offset, data, length))
+	if (!list_scatter(&ctx, &receive->list, offset, data, length))
 		return SYNDROME_LOCAL_PROTECTION;
 	return SYNDROME_NONE;
 }
@@ -98,7 +98,7 @@ static void finish(struct qp *qp, struct receive *receive, u8 *cqe, enum syndrom
 
 	receive->held = false;
 	field_set(cqe, CQE_WQE, receive->index);
-	if (qp_service(qp) == SERVICE_XRC) {
+	if (qp_service_type(qp) == SERVICE_XRC) {
 		const struct srq *srq = table_find(&qp->card->srqs, receive->srq);
 
 		if (!srq || !srq->cq)

@@ -31,13 +31,13 @@ static struct request *oldest(struct qp *qp)
 	return g_queue_peek_head(&qp->sq.requests);
 }
 
-static void announce_if_drained(struct qp *qp)
+static void check_drained(struct qp *qp)
 {
 	if (qp_state(qp) != QP_DRAINING || (oldest(qp) && oldest(qp)->started))
 		return;
-	qp_set(qp, QPC_STATE, QP_DRAINED);
-	if (qp->requester.announce_drain)
-		event_raise_for(qp->card, EVENT_SEND_QUEUE_DRAINED, qp->number);
+	qp_set(qp, QPC_STATE, QP_SQD);
+	if (qp->requester.sqd_event)
+		event_raise_for(qp->card, EVENT_SEND_QUEUE_DRAINED, qp->qpn);
 }
 
 /* An unreliable QP goes on receiving after a send has failed. */
@@ -47,7 +47,7 @@ static void fail_oldest(struct qp *qp)
 	if (qp_is_reliable(qp)) {
 		qp_fail(qp);
 	} else {
-		qp_set(qp, QPC_STATE, QP_SEND_ERROR);
+		qp_set(qp, QPC_STATE, QP_SQER);
 		send_queue_flush(qp);
 	}
 }
@@ -68,7 +68,7 @@ void requester_retire(struct qp *qp)
 		qp->requester.reads -= brings_data_back(request);
 		send_queue_complete(qp, SYNDROME_NONE);
 	}
-	announce_if_drained(qp);
+	check_drained(qp);
 }
 
 static bool may_start(struct qp *qp, const struct request *request)
@@ -81,35 +81,35 @@ static bool may_start(struct qp *qp, const struct request *request)
 		return request == oldest(qp);
 	if (request_get(request, WQE_FENCE) && reads)
 		return false;
-	return !brings_data_back(request) || reads < BIT(qp_get(qp, QPC_LOG_READS_OUT));
+	return !brings_data_back(request) || reads < BIT(qp_get(qp, QPC_LOG_SRA_MAX));
 }
 
 static enum syndrome check_data(struct qp *qp, const struct request *request)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 
 	if (request->data.length > BIT_ULL(qp_get(qp, QPC_LOG_MESSAGE)) ||
 	    (request->kind == REQUEST_ATOMIC && request->data.length != ATOMIC_BYTES))
 		return SYNDROME_LOCAL_LENGTH;
-	if (!list_permits(&who, &request->data,
-			  brings_data_back(request) ? RIGHT_LOCAL_WRITE : RIGHT_LOCAL_READ))
+	if (!list_permits(&ctx, &request->data,
+			  brings_data_back(request) ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ))
 		return SYNDROME_LOCAL_PROTECTION;
 	return SYNDROME_NONE;
 }
 
 static enum syndrome run_locally(struct qp *qp, const struct request *request)
 {
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	bool done = true;
 
 	if (request->opcode == WQE_BIND) {
-		done = key_bind(&who, request->wqe);
+		done = mw_bind(&ctx, request->wqe);
 	} else if (request->opcode == WQE_INVALIDATE) {
-		done = key_invalidate(&who, request_get(request, INVALIDATE_KEY), false);
+		done = mpt_invalidate(&ctx, request_get(request, INVALIDATE_KEY), false);
 	} else if (request->opcode == WQE_FAST_REGISTER) {
 		if (!qp_get(qp, QPC_FAST_REGISTER))
 			return SYNDROME_LOCAL_OPERATION;
-		done = key_fast_register(&who, request->wqe);
+		done = mr_fast_register(&ctx, request->wqe);
 	}
 	return done ? SYNDROME_NONE : SYNDROME_BIND;
 }
@@ -126,7 +126,7 @@ static void start(struct qp *qp, struct request *request)
 
 	if (request->kind == REQUEST_LOCAL) {
 		request->finished = true;
-	} else if (qp_service(qp) == SERVICE_ETHERNET) {
+	} else if (qp_service_type(qp) == SERVICE_ETHERNET) {
 		request->syndrome = eth_queue_send(qp, request);
 		request->finished = true;
 	} else if (!qp_is_connected(qp)) {
@@ -165,7 +165,7 @@ static u32 transmit(struct qp *qp, struct request *request)
 	u32 sent = psn_ahead(psn, request->first_psn);
 	u32 covered = brings_data_back(request) ? request->packets - sent : 1;
 	bool last = sent + covered == request->packets;
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	u64 offset = (u64)sent * qp_mtu(qp);
 	u8 payload[PACKET_MAX_PAYLOAD];
 	struct message message = {
@@ -185,7 +185,7 @@ static u32 transmit(struct qp *qp, struct request *request)
 	if (!brings_data_back(request)) {
 		message.traits |= request->kind == REQUEST_SEND ? IS_SEND : IS_WRITE;
 		message.length = MIN(qp_mtu(qp), request->data.length - offset);
-		if (!list_gather(&who, &request->data, offset, payload, message.length))
+		if (!list_gather(&ctx, &request->data, offset, payload, message.length))
 			return 0;
 	}
 	egress_connected(qp, &message);
@@ -204,7 +204,7 @@ static void advance_cursor(struct qp *qp, struct request *request)
 
 	requester->cursor_psn = psn_add(requester->cursor_psn, covered);
 	if (qp_is_reliable(qp))
-		recovery_expect_response(qp);
+		retransmit_start_timer(qp);
 	else
 		requester->unacknowledged_psn = requester->cursor_psn;
 
@@ -251,7 +251,7 @@ static void run(struct work *work)
 void requester_init(struct qp *qp)
 {
 	work_init(&qp->requester.work, run);
-	recovery_init(qp);
+	retransmit_init(qp);
 }
 
 void requester_start(struct qp *qp)
@@ -272,8 +272,8 @@ void requester_stop(struct qp *qp)
 	requester_start(qp);
 }
 
-void requester_drain(struct qp *qp, bool announce)
+void requester_drain(struct qp *qp, bool sqd_event)
 {
-	qp->requester.announce_drain = announce;
-	announce_if_drained(qp);
+	qp->requester.sqd_event = sqd_event;
+	check_drained(qp);
 }

@@ -4,7 +4,7 @@
 
 enum outcome {
 	DONE,
-	NOT_READY,
+	RNR,
 	INVALID_REQUEST,
 	ACCESS_DENIED,
 	/* These two have completed a receive WQE in error. */
@@ -16,26 +16,26 @@ enum outcome {
 struct task {
 	struct qp *qp;
 	const struct message *request;
-	struct accessor who;
+	struct access_ctx ctx;
 	struct srq *xrc_srq;
 };
 
 /* An XRC request names an SRQ, whose PD then counts instead of the QP's. */
-static bool find_domain(struct task *task)
+static bool resolve_pd(struct task *task)
 {
 	struct qp *qp = task->qp;
 	struct srq *srq;
 
-	task->who = qp_accessor(qp);
-	if (qp_service(qp) != SERVICE_XRC)
+	task->ctx = qp_access_ctx(qp);
+	if (qp_service_type(qp) != SERVICE_XRC)
 		return true;
 
 	srq = table_find(&qp->card->srqs, task->request->srq);
-	if (!srq || srq->number != task->request->srq || !srq->cq ||
+	if (!srq || srq->srqn != task->request->srq || !srq->cq ||
 	    srq->xrc_domain != qp_get(qp, QPC_XRC_DOMAIN))
 		return false;
 	task->xrc_srq = srq;
-	task->who.pd = srq->pd;
+	task->ctx.pd = srq->pd;
 	return true;
 }
 
@@ -63,7 +63,7 @@ static enum outcome take_send(struct task *task)
 	enum syndrome syndrome;
 
 	if (!hold_receive(task))
-		return NOT_READY;
+		return RNR;
 	if (task->xrc_srq && responder->receive.srq != request->srq)
 		return INVALID_REQUEST;
 
@@ -74,7 +74,7 @@ static enum outcome take_send(struct task *task)
 		return syndrome == SYNDROME_LOCAL_LENGTH ? RECEIVE_TOO_SHORT : RECEIVE_FAILED;
 	}
 	if ((request->traits & HAS_INVALIDATE) &&
-	    !key_invalidate(&task->who, request->immediate, true))
+	    !mpt_invalidate(&task->ctx, request->immediate, true))
 		return ACCESS_DENIED;
 
 	responder->received += request->length;
@@ -92,8 +92,8 @@ static enum outcome take_write(struct task *task)
 	if (request->traits & IS_FIRST) {
 		if (!qp_get(task->qp, QPC_REMOTE_WRITE))
 			return INVALID_REQUEST;
-		if (!memory_permits(&task->who, request->key, request->address,
-				    request->total_length, RIGHT_REMOTE_WRITE))
+		if (!memory_permits(&task->ctx, request->key, request->address,
+				    request->total_length, ACCESS_REMOTE_WRITE))
 			return ACCESS_DENIED;
 		responder->address = request->address;
 		responder->key = request->key;
@@ -103,9 +103,9 @@ static enum outcome take_write(struct task *task)
 					end >= responder->total_length)
 		return INVALID_REQUEST;
 	if ((request->traits & HAS_IMMEDIATE) && !hold_receive(task))
-		return NOT_READY;
-	if (!memory_access(&task->who, responder->key, responder->address + responder->received,
-			   (u8 *)request->payload, request->length, RIGHT_REMOTE_WRITE, TO_HOST))
+		return RNR;
+	if (!memory_access(&task->ctx, responder->key, responder->address + responder->received,
+			   (u8 *)request->payload, request->length, ACCESS_REMOTE_WRITE, TO_HOST))
 		return ACCESS_DENIED;
 
 	responder->received = end;
@@ -120,10 +120,10 @@ static enum outcome check_read(const struct task *task, bool repeated)
 
 	if (!qp_get(task->qp, QPC_REMOTE_READ) ||
 	    request->total_length > BIT(CARD_LOG_MAX_MESSAGE) ||
-	    responses_reading(task->qp, repeated) >= BIT(qp_get(task->qp, QPC_LOG_READS_IN)))
+	    responses_reading(task->qp, repeated) >= BIT(qp_get(task->qp, QPC_LOG_RRA_MAX)))
 		return INVALID_REQUEST;
-	return memory_permits(&task->who, request->key, request->address, request->total_length,
-			      RIGHT_REMOTE_READ) ? DONE : ACCESS_DENIED;
+	return memory_permits(&task->ctx, request->key, request->address, request->total_length,
+			      ACCESS_REMOTE_READ) ? DONE : ACCESS_DENIED;
 }
 
 static u64 atomic_result(const struct message *request, u64 original)
@@ -154,14 +154,14 @@ static enum outcome take_atomic(struct task *task, u64 *original)
 
 	if (!qp_get(task->qp, QPC_REMOTE_ATOMIC) || request->address % ATOMIC_BYTES)
 		return INVALID_REQUEST;
-	if (!memory_access(&task->who, request->key, request->address, value, sizeof(value),
-			   RIGHT_ATOMIC, FROM_HOST))
+	if (!memory_access(&task->ctx, request->key, request->address, value, sizeof(value),
+			   ACCESS_ATOMIC, FROM_HOST))
 		return ACCESS_DENIED;
 
 	*original = load_le(value, sizeof(value));
 	store_le(value, sizeof(value), atomic_result(request, *original));
-	return memory_access(&task->who, request->key, request->address, value, sizeof(value),
-			     RIGHT_ATOMIC, TO_HOST) ? DONE : ACCESS_DENIED;
+	return memory_access(&task->ctx, request->key, request->address, value, sizeof(value),
+			     ACCESS_ATOMIC, TO_HOST) ? DONE : ACCESS_DENIED;
 }
 
 static bool fits_sequence(const struct qp *qp, const struct message *request)
@@ -180,7 +180,7 @@ static enum outcome carry_out(struct task *task, u64 *original)
 {
 	const struct message *request = task->request;
 
-	if (!fits_sequence(task->qp, request) || !find_domain(task))
+	if (!fits_sequence(task->qp, request) || !resolve_pd(task))
 		return INVALID_REQUEST;
 	if (request->traits & IS_FIRST)
 		task->qp->responder.received = 0;
@@ -217,20 +217,20 @@ static void refuse(struct qp *qp, u32 psn, enum outcome outcome)
 		[RECEIVE_FAILED] = NAK_OPERATION,
 	};
 
-	if (outcome == NOT_READY) {
-		diagnose(qp_port(qp), DIAGNOSTIC_RQ_NOT_READY);
+	if (outcome == RNR) {
+		diagnose(qp_port(qp), DIAGNOSTIC_RQ_RNR);
 		qp->responder.awaits_retry = true;
-		respond_ack(qp, psn, ACK_CLASS_NOT_READY | qp_get(qp, QPC_RNR_TIMER));
+		respond_ack(qp, psn, ACK_CLASS_RNR | qp_get(qp, QPC_RNR_TIMER));
 		return;
 	}
 
 	respond_ack(qp, psn, naks[outcome]);
 	if (outcome == INVALID_REQUEST) {
 		diagnose(qp_port(qp), DIAGNOSTIC_RQ_INVALID_REQUEST);
-		event_raise_for(qp->card, EVENT_INVALID_REQUEST, qp->number);
+		event_raise_for(qp->card, EVENT_INVALID_REQUEST, qp->qpn);
 	} else if (outcome == ACCESS_DENIED) {
 		diagnose(qp_port(qp), DIAGNOSTIC_RQ_ACCESS);
-		event_raise_for(qp->card, EVENT_ACCESS_VIOLATION, qp->number);
+		event_raise_for(qp->card, EVENT_ACCESS_VIOLATION, qp->qpn);
 	}
 	qp_fail(qp);
 }
@@ -244,8 +244,8 @@ static void answer_again(struct task *task)
 	diagnose(qp_port(qp), DIAGNOSTIC_RQ_DUPLICATE);
 	if (request->traits & IS_READ) {
 		responses_drop_from(qp, request->psn);
-		if (find_domain(task) && check_read(task, true) == DONE)
-			respond_read(qp, request, &task->who, true);
+		if (resolve_pd(task) && check_read(task, true) == DONE)
+			respond_read(qp, request, &task->ctx, true);
 	} else if (request->traits & IS_ATOMIC) {
 		respond_atomic_again(qp, request->psn);
 	} else if (request->wants_ack) {
@@ -282,7 +282,7 @@ static void receive_reliably(struct task *task)
 
 	move_past(qp, request);
 	if (request->traits & IS_READ)
-		respond_read(qp, request, &task->who, false);
+		respond_read(qp, request, &task->ctx, false);
 	else if (request->traits & IS_ATOMIC)
 		respond_atomic(qp, request->psn, original);
 	else if (request->wants_ack)
@@ -316,7 +316,7 @@ void responder_receive(struct qp *qp, const struct message *request)
 
 	if (qp_state(qp) == QP_RTR && !qp->responder.established) {
 		qp->responder.established = true;
-		event_raise_for(qp->card, EVENT_ESTABLISHED, qp->number);
+		event_raise_for(qp->card, EVENT_ESTABLISHED, qp->qpn);
 	}
 	if (qp_is_reliable(qp))
 		receive_reliably(&task);

@@ -12,7 +12,7 @@ struct response {
 	u8 syndrome;
 	u64 original;
 
-	struct accessor who;
+	struct access_ctx ctx;
 	u64 address;
 	u32 key;
 	u32 left;
@@ -25,8 +25,8 @@ static bool fetch_read_data(struct qp *qp, struct response *response, struct mes
 {
 	size_t length = MIN(qp_mtu(qp), response->left);
 
-	if (!memory_access(&response->who, response->key, response->address, payload, length,
-			   RIGHT_REMOTE_READ, FROM_HOST))
+	if (!memory_access(&response->ctx, response->key, response->address, payload, length,
+			   ACCESS_REMOTE_READ, FROM_HOST))
 		return false;
 
 	message->traits = IS_READ_DATA | (response->begun ? 0 : IS_FIRST) |
@@ -58,7 +58,7 @@ static void send_next_packet(struct qp *qp)
 		message.syndrome = NAK_ACCESS;
 		egress_connected(qp, &message);
 		responder_stop(qp);
-		event_raise_for(qp->card, EVENT_ACCESS_VIOLATION, qp->number);
+		event_raise_for(qp->card, EVENT_ACCESS_VIOLATION, qp->qpn);
 		qp_fail(qp);
 		return;
 	}
@@ -101,12 +101,12 @@ void respond_ack(struct qp *qp, u32 psn, u8 syndrome)
 	enqueue(qp, IS_ACK, psn)->syndrome = syndrome;
 }
 
-void respond_read(struct qp *qp, const struct message *request, const struct accessor *who,
+void respond_read(struct qp *qp, const struct message *request, const struct access_ctx *ctx,
 		  bool repeated)
 {
 	struct response *response = enqueue(qp, IS_READ_DATA, request->psn);
 
-	response->who = *who;
+	response->ctx = *ctx;
 	response->repeated = repeated;
 	response->address = request->address;
 	response->key = request->key;

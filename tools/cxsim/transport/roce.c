@@ -43,8 +43,8 @@ enum command_status roce_set_gids(struct command *command, struct card_port *por
 		struct roce_gid *slot = &table.gids[i];
 
 		memcpy(slot->gid, entry, GID_BYTES);
-		slot->over_udp = with_types && field_get(entry, TYPED_GID_VERSION) == GID_VERSION_2;
-		if (slot->over_udp && !gid_is_empty(entry) &&
+		slot->roce_v2 = with_types && field_get(entry, TYPED_GID_VERSION) == GID_VERSION_2;
+		if (slot->roce_v2 && !gid_is_empty(entry) &&
 		    field_get(entry, TYPED_GID_IS_IPV6) == gid_is_ipv4(entry))
 			return command_bad_context(command, "type of a GID");
 	}
@@ -57,7 +57,7 @@ static bool has_gid(const struct card_port *port, const struct route *route)
 	for (size_t i = 0; i < ROCE_GIDS; i++) {
 		const struct roce_gid *slot = &port->roce.gids[i];
 
-		if (slot->over_udp == route->over_udp && !memcmp(slot->gid, route->dgid, GID_BYTES))
+		if (slot->roce_v2 == route->roce_v2 && !memcmp(slot->gid, route->dgid, GID_BYTES))
 			return !gid_is_empty(slot->gid);
 	}
 	return false;
@@ -79,7 +79,7 @@ static bool is_addressed_to(struct card_port *port, const struct route *route)
 
 static void count_arrival(struct card *card, const struct route *route, size_t bytes)
 {
-	card->counters[route->over_udp ? COUNT_ROCE_V2_BYTES : COUNT_ROCE_V1_BYTES] += bytes;
+	card->counters[route->roce_v2 ? COUNT_ROCE_V2_BYTES : COUNT_ROCE_V1_BYTES] += bytes;
 	if (route->tagged)
 		card->counters[COUNT_ROCE_VLAN_BYTES] += bytes;
 }
@@ -124,14 +124,14 @@ static const struct roce_gid *start_route(struct qp *qp, const u8 *path, struct 
 
 	route_decode_global(path, route);
 	memcpy(route->sgid, source->gid, GID_BYTES);
-	route->over_udp = source->over_udp;
+	route->roce_v2 = source->roce_v2;
 	route->udp_destination = qp->card->setup.roce_v2_port;
 	route->udp_source = qp_get(qp, QPC_UDP_SOURCE_PORT) ?: FIRST_UDP_PORT;
 
 	if (!qp_get(qp, PRIMARY(PATH_IS_ETHERNET)) ||
 	    !eth_port_mac(port, qp_get(qp, PRIMARY(PATH_MAC_INDEX)), &route->smac)) {
 		violation(qp->card->name, "bad_context", "QP %#x has no Ethernet source address",
-			  qp->number);
+			  qp->qpn);
 		return NULL;
 	}
 	/* An address may leave the port while QPs still use it. */
@@ -147,12 +147,12 @@ void roce_send_connected(struct qp *qp, struct message *message)
 	if (!start_route(qp, path, route))
 		return;
 
-	route->over_udp = qp_get(qp, QPC_ROCE_MODE) == ROCE_MODE_V2;
+	route->roce_v2 = qp_get(qp, QPC_ROCE_MODE) == ROCE_MODE_V2;
 	route->dmac = load_be48(path + PATH_DMAC);
 	route->tagged = field_get(path, PATH_HAS_VLAN);
 	if (route->tagged && !eth_port_vlan(qp_port(qp), field_get(path, PATH_VLAN_INDEX), &vlan)) {
 		violation(qp->card->name, "bad_context", "QP %#x has a VLAN that its port lacks",
-			  qp->number);
+			  qp->qpn);
 		return;
 	}
 	route->tag = field_get(path, PATH_PRIORITY) << VLAN_PRIORITY_SHIFT | vlan;

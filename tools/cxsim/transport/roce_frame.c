@@ -34,7 +34,7 @@ static const u8 ipv4_prefix[GID_BYTES - IPV4_ADDRESS_BYTES] = { [10] = 0xff, [11
 /* Where a frame's headers are. @end is past the ICRC, and short of any Ethernet padding. */
 struct layout {
 	bool ipv4;
-	bool over_udp;
+	bool roce_v2;
 	size_t network;
 	size_t bth;
 	size_t end;
@@ -52,10 +52,10 @@ static bool lay_out(const struct packet *frame, struct layout *layout)
 	u16 type = frame_type(frame);
 
 	layout->ipv4 = type == ETHERTYPE_IP;
-	layout->over_udp = type != ETHERTYPE_ROCE;
+	layout->roce_v2 = type != ETHERTYPE_ROCE;
 	layout->network = frame_header_bytes(frame);
 	layout->bth = layout->network + (layout->ipv4 ? IPV4_BYTES : GRH_BYTES) +
-		      (layout->over_udp ? UDP_BYTES : 0);
+		      (layout->roce_v2 ? UDP_BYTES : 0);
 	if (frame->length < layout->bth + BTH_BYTES)
 		return false;
 
@@ -90,7 +90,7 @@ static u32 invariant_crc(const struct packet *frame, const struct layout *layout
 		field_set(network, GRH_FLOW_LABEL, UINT32_MAX);
 		field_set(network, GRH_HOP_LIMIT, UINT32_MAX);
 	}
-	if (layout->over_udp)
+	if (layout->roce_v2)
 		field_set(bth - UDP_BYTES, UDP_CHECKSUM, UINT32_MAX);
 	field_set(bth, BTH_CONGESTION, UINT32_MAX);
 
@@ -144,16 +144,16 @@ static void append_ethernet(struct packet *frame, const struct route *route, u16
 struct packet *roce_build(const struct message *message)
 {
 	const struct route *route = &message->route;
-	bool ipv4 = route->over_udp && gid_is_ipv4(route->sgid);
+	bool ipv4 = route->roce_v2 && gid_is_ipv4(route->sgid);
 	size_t pad = -message->length % sizeof(u32);
 	struct packet *frame = packet_new();
 	u8 *network, *inner, *bth;
 	size_t payload;
 
 	append_ethernet(frame, route,
-			!route->over_udp ? ETHERTYPE_ROCE : ipv4 ? ETHERTYPE_IP : ETHERTYPE_IPV6);
+			!route->roce_v2 ? ETHERTYPE_ROCE : ipv4 ? ETHERTYPE_IP : ETHERTYPE_IPV6);
 	network = packet_put(frame, ipv4 ? IPV4_BYTES : GRH_BYTES);
-	inner = packet_put(frame, route->over_udp ? UDP_BYTES : 0);
+	inner = packet_put(frame, route->roce_v2 ? UDP_BYTES : 0);
 	bth = message_append(frame, message);
 	field_set(bth, BTH_PAD, pad);
 	packet_put(frame, pad);
@@ -164,10 +164,10 @@ struct packet *roce_build(const struct message *message)
 	} else {
 		route_write_grh(route, network);
 		field_set(network, GRH_PAYLOAD_LENGTH, payload);
-		if (route->over_udp)
+		if (route->roce_v2)
 			field_set(network, GRH_NEXT_HEADER, IPPROTO_UDP);
 	}
-	if (route->over_udp) {
+	if (route->roce_v2) {
 		field_set(inner, UDP_SOURCE, route->udp_source);
 		field_set(inner, UDP_DESTINATION, route->udp_destination);
 		field_set(inner, UDP_LENGTH, payload);
@@ -190,7 +190,7 @@ static void parse_route(const struct packet *frame, const struct layout *layout,
 
 	*route = (struct route) {
 		.has_grh = true,
-		.over_udp = layout->over_udp,
+		.roce_v2 = layout->roce_v2,
 		.smac = frame_source(frame),
 		.dmac = frame_destination(frame),
 		.tagged = frame_is_tagged(frame),
@@ -218,7 +218,7 @@ enum roce_verdict roce_parse(const struct packet *frame, u16 udp_port, struct ro
 	if (frame->length < FRAME_HEADER_BYTES || !lay_out(frame, &layout))
 		return ROCE_OTHER_PROTOCOL;
 	bth = frame->bytes + layout.bth;
-	if (layout.over_udp &&
+	if (layout.roce_v2 &&
 	    (!udp_port || field_get(bth - UDP_BYTES, UDP_DESTINATION) != udp_port))
 		return ROCE_OTHER_PROTOCOL;
 

@@ -7,7 +7,7 @@ static size_t longest_wqe(const struct qp *qp)
 {
 	const struct send_queue *sq = &qp->sq;
 
-	if (qp_service(qp) == SERVICE_ETHERNET && sq->stride == WQE_CHUNK_BYTES)
+	if (qp_service_type(qp) == SERVICE_ETHERNET && sq->stride == WQE_CHUNK_BYTES)
 		return MIN(WQE_MAX_BYTES, sq->size * sq->stride);
 	return sq->stride;
 }
@@ -26,7 +26,7 @@ static bool read_chunk(struct qp *qp, u32 index, size_t at, u8 *chunk)
 	u64 address;
 	u32 first;
 
-	if (!paged_translate(qp->card, &qp->pages, offset, &address) ||
+	if (!mtt_translate(qp->card, &qp->pages, offset, &address) ||
 	    !dma_load_be32(pci, address, &first))
 		return false;
 	store_be32(chunk, first);
@@ -108,7 +108,7 @@ static bool read_wqe(struct qp *qp, u8 *wqe, bool may_use_prefetched)
 
 static bool is_flushing(const struct qp *qp)
 {
-	return qp_state(qp) == QP_ERROR || qp_state(qp) == QP_SEND_ERROR;
+	return qp_state(qp) == QP_ERROR || qp_state(qp) == QP_SQER;
 }
 
 static void accept_wqe(struct qp *qp, const u8 *wqe, enum card_counter how)
@@ -117,16 +117,16 @@ static void accept_wqe(struct qp *qp, const u8 *wqe, enum card_counter how)
 	struct request *request;
 	const char *malformed;
 
-	request = request_decode(wqe, longest_wqe(qp), qp_service(qp), &malformed);
+	request = request_decode(wqe, longest_wqe(qp), qp_service_type(qp), &malformed);
 	request->index = sq->fetched;
 	sq->fetched += MAX(1, div_round_up(bytes_to_read(qp, wqe), sq->stride));
-	trace(qp->card->name, "wqe", TRACE_NUM("qp", qp->number),
+	trace(qp->card->name, "wqe", TRACE_NUM("qp", qp->qpn),
 	      TRACE_NUM("index", request->index), TRACE_NUM("opcode", request->opcode),
 	      TRACE_STR("by", how == COUNT_BLUEFLAME_SENDS ? "blueflame" : "doorbell"),
 	      TRACE_HEX("wqe", wqe, bytes_to_read(qp, wqe)));
 	if (malformed)
 		violation(qp->card->name, "malformed_wqe", "WQE %u of QP %#x: %s", request->index,
-			  qp->number, malformed);
+			  qp->qpn, malformed);
 
 	qp->card->counters[how]++;
 	g_queue_push_tail_link(&sq->requests, &request->link);
@@ -172,13 +172,13 @@ void send_queue_blueflame(struct qp *qp, const u8 *copy)
 	if (!read_wqe(qp, wqe, false) || memcmp(wqe, copy, bytes_to_read(qp, copy))) {
 		violation(qp->card->name, "blueflame_mismatch",
 			  "WQE %u of QP %#x is not the same in the ring", qp->sq.fetched,
-			  qp->number);
+			  qp->qpn);
 		return;
 	}
-	if (qp_service(qp) == SERVICE_ETHERNET &&
+	if (qp_service_type(qp) == SERVICE_ETHERNET &&
 	    (field_get(copy, WQE_ETH_INSERTS_TAG) || field_get(copy, WQE_ETH_INSERTS_OUTER_TAG)))
 		violation(qp->card->name, "blueflame_qp_number",
-			  "the number of QP %#x reads as a request for a VLAN tag", qp->number);
+			  "the number of QP %#x reads as a request for a VLAN tag", qp->qpn);
 	accept_wqe(qp, copy, COUNT_BLUEFLAME_SENDS);
 }
 

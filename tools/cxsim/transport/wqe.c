@@ -20,7 +20,7 @@ enum {
 enum {
 	RELIABLE	= BIT(SERVICE_RC) | BIT(SERVICE_XRC),
 	CONNECTED	= RELIABLE | BIT(SERVICE_UC),
-	INFINIBAND	= CONNECTED | BIT(SERVICE_UD) | BIT(SERVICE_RAW),
+	INFINIBAND	= CONNECTED | BIT(SERVICE_UD) | BIT(SERVICE_MLX),
 };
 
 static const struct wqe_format {
@@ -85,25 +85,25 @@ static const char *decode_data(struct request *request, size_t at, size_t end)
 	return NULL;
 }
 
-static size_t lso_header_offset(enum service service)
+static size_t lso_header_offset(enum service_type service_type)
 {
-	return service == SERVICE_ETHERNET ? WQE_ETH_LSO_HEADER : WQE_LSO_HEADER;
+	return service_type == SERVICE_ETHERNET ? WQE_ETH_LSO_HEADER : WQE_LSO_HEADER;
 }
 
-static size_t data_offset(const struct request *request, enum service service)
+static size_t data_offset(const struct request *request, enum service_type service_type)
 {
-	u32 lso_bytes = service == SERVICE_ETHERNET ? WQE_ETH_LSO_HEADER_BYTES :
-						      WQE_LSO_HEADER_BYTES;
+	u32 lso_bytes = service_type == SERVICE_ETHERNET ? WQE_ETH_LSO_HEADER_BYTES :
+							   WQE_LSO_HEADER_BYTES;
 
 	if (request->opcode == WQE_LSO)
-		return round_up(lso_header_offset(service) + request_get(request, lso_bytes),
+		return round_up(lso_header_offset(service_type) + request_get(request, lso_bytes),
 				WQE_UNIT_BYTES);
-	if (service == SERVICE_UD)
+	if (service_type == SERVICE_UD)
 		return CONTROL_BYTES + DATAGRAM_BYTES;
 	return CONTROL_BYTES + formats[request->opcode].header_bytes;
 }
 
-static const char *decode(struct request *request, size_t stride, enum service service)
+static const char *decode(struct request *request, size_t stride, enum service_type service_type)
 {
 	const struct wqe_format *format = &formats[request->opcode];
 	size_t bytes = wqe_bytes(request->wqe);
@@ -113,21 +113,21 @@ static const char *decode(struct request *request, size_t stride, enum service s
 	if (!bytes || bytes > stride)
 		return "its size is zero, or more than the ring's stride";
 	/* The user library passes on any opcode, so a program can get this wrong. */
-	if (!(format->services & BIT(service))) {
+	if (!(format->services & BIT(service_type))) {
 		request->syndrome = SYNDROME_LOCAL_OPERATION;
 		return NULL;
 	}
-	if ((request->opcode == WQE_LSO && bytes <= lso_header_offset(service)) ||
-	    data_offset(request, service) > bytes)
+	if ((request->opcode == WQE_LSO && bytes <= lso_header_offset(service_type)) ||
+	    data_offset(request, service_type) > bytes)
 		return "it is too short for its opcode";
 
 	request->kind = format->kind;
 	if (request->kind == REQUEST_LOCAL)
 		return NULL;
-	return decode_data(request, data_offset(request, service), bytes);
+	return decode_data(request, data_offset(request, service_type), bytes);
 }
 
-struct request *request_decode(const u8 *wqe, size_t stride, enum service service,
+struct request *request_decode(const u8 *wqe, size_t stride, enum service_type service_type,
 			       const char **malformed)
 {
 	size_t bytes = CLAMP(wqe_bytes(wqe), CONTROL_BYTES, stride);
@@ -136,7 +136,7 @@ struct request *request_decode(const u8 *wqe, size_t stride, enum service servic
 	memcpy(request->wqe, wqe, bytes);
 	request->link.data = request;
 	request->opcode = field_get(wqe, WQE_OPCODE);
-	*malformed = decode(request, stride, service);
+	*malformed = decode(request, stride, service_type);
 	if (*malformed)
 		request->syndrome = SYNDROME_LOCAL_OPERATION;
 	return request;

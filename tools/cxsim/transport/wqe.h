@@ -49,10 +49,10 @@ enum {
 	WQE_IMMEDIATE		= FIELD(0x0c, 31, 0),
 
 	/* On QP0 and QP1, in place of the above */
-	WQE_RAW_VL15		= FLAG(0x08, 17),
-	WQE_RAW_KEEPS_SLID	= FLAG(0x08, 16),
-	WQE_RAW_SL		= FIELD(0x08, 11, 8),
-	WQE_RAW_DLID		= FIELD(0x0c, 31, 16),
+	WQE_MLX_VL15		= FLAG(0x08, 17),
+	WQE_MLX_KEEPS_SLID	= FLAG(0x08, 16),
+	WQE_MLX_SL		= FIELD(0x08, 11, 8),
+	WQE_MLX_DLID		= FIELD(0x0c, 31, 16),
 
 	/* RDMA and atomics: byte offsets, but for the key */
 	WQE_REMOTE_ADDRESS	= 0x10,
@@ -141,7 +141,7 @@ static inline u32 request_get(const struct request *request, u32 field)
  * carried out comes back with its syndrome set. If that is because no verbs
  * call could have produced the WQE, *@malformed says why.
  */
-struct request *request_decode(const u8 *wqe, size_t stride, enum service service,
+struct request *request_decode(const u8 *wqe, size_t stride, enum service_type service_type,
 			       const char **malformed);
 void request_free(struct request *request);
 

@@ -34,7 +34,7 @@ static bool awaits_response(struct qp *qp)
 	return qp->requester.cursor_psn != qp->requester.unacknowledged_psn;
 }
 
-void recovery_expect_response(struct qp *qp)
+void retransmit_start_timer(struct qp *qp)
 {
 	unsigned int timeout = qp_get(qp, PRIMARY(PATH_ACK_TIMEOUT));
 
@@ -61,7 +61,7 @@ static void retry(struct qp *qp)
 
 	if (requester->retries_used < qp_get(qp, QPC_RETRIES)) {
 		requester->retries_used++;
-	} else if (qp_get(qp, QPC_MIGRATION) == PATH_ARMED) {
+	} else if (qp_get(qp, QPC_PM_STATE) == PATH_ARMED) {
 		qp_migrate(qp);
 	} else {
 		fail_oldest(qp, SYNDROME_RETRIES);
@@ -96,7 +96,7 @@ static void timer_expired(struct timer *timer)
 	}
 }
 
-void recovery_init(struct qp *qp)
+void retransmit_init(struct qp *qp)
 {
 	timer_init(&qp->requester.timer, timer_expired);
 }
@@ -121,7 +121,7 @@ static void make_progress(struct qp *qp, u32 psn)
 	if (requester->backing_off || psn_ahead(psn, requester->cursor_psn) > 0)
 		go_back(qp);
 	else if (awaits_response(qp))
-		recovery_expect_response(qp);
+		retransmit_start_timer(qp);
 	work_queue(&requester->work);
 }
 
@@ -146,7 +146,7 @@ static void back_off(struct qp *qp, unsigned int code)
 
 	if (requester->backing_off)
 		return;
-	diagnose(qp_port(qp), DIAGNOSTIC_SQ_NOT_READY);
+	diagnose(qp_port(qp), DIAGNOSTIC_SQ_RNR);
 	if (allowed != RNR_RETRY_FOREVER && requester->rnr_retries_used++ >= allowed) {
 		fail_oldest(qp, SYNDROME_RNR_RETRIES);
 		return;
@@ -158,7 +158,7 @@ static void back_off(struct qp *qp, unsigned int code)
 
 static void take_nak(struct qp *qp, u8 syndrome)
 {
-	if ((syndrome & ACK_CLASS_MASK) == ACK_CLASS_NOT_READY) {
+	if ((syndrome & ACK_CLASS_MASK) == ACK_CLASS_RNR) {
 		back_off(qp, syndrome & ACK_DETAIL_MASK);
 	} else if (syndrome == NAK_SEQUENCE) {
 		diagnose(qp_port(qp), DIAGNOSTIC_SQ_SEQUENCE);
@@ -176,7 +176,7 @@ static enum syndrome place_data(struct qp *qp, const struct message *response)
 {
 	const struct request *request = oldest(qp);
 	u64 offset = (u64)psn_ahead(response->psn, request->first_psn) * qp_mtu(qp);
-	struct accessor who = qp_accessor(qp);
+	struct access_ctx ctx = qp_access_ctx(qp);
 	const u8 *data = response->payload;
 	size_t length = response->length;
 	u8 original[ATOMIC_BYTES];
@@ -190,11 +190,11 @@ static enum syndrome place_data(struct qp *qp, const struct message *response)
 	}
 	if (length != MIN(qp_mtu(qp), request->data.length - offset))
 		return SYNDROME_BAD_RESPONSE;
-	return list_scatter(&who, &request->data, offset, data, length) ?
+	return list_scatter(&ctx, &request->data, offset, data, length) ?
 	       SYNDROME_NONE : SYNDROME_LOCAL_PROTECTION;
 }
 
-void recovery_receive(struct qp *qp, const struct message *response)
+void retransmit_handle_response(struct qp *qp, const struct message *response)
 {
 	bool is_ack = response->traits & IS_ACK;
 	bool positive = is_ack && (response->syndrome & ACK_CLASS_MASK) == ACK_CLASS_OK;
