@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 
-/* These two take a @size of 1 to 8 bytes. */
+/* load_be() and store_be() take a @size of 1 to 8 bytes. */
 static inline u64 load_be(const void *from, size_t size)
 {
 	u64 raw = 0;

@@ -173,7 +173,7 @@ void watch_close(struct watch *watch)
 	close(watch->fd);
 	watch->fd = -1;
 
-	/* This turn may still hold an event for it. */
+	/* The current turn may still hold an epoll event for this watch. */
 	for (int i = 0; i < EVENTS_PER_TURN; i++)
 		if (loop.events[i].data.ptr == watch)
 			loop.events[i].data.ptr = NULL;

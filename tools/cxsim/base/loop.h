@@ -13,7 +13,7 @@
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
-/* Embed these three in their owner. Cancel each before its memory is freed. */
+/* Embed a timer, work or watch in its owner, and cancel it before the owner is freed. */
 struct timer {
 	void (*fire)(struct timer *timer);
 	u64 deadline;
@@ -50,7 +50,7 @@ bool work_pending(const struct work *work);
 void watch_start(struct watch *watch, int fd, void (*ready)(struct watch *watch));
 /* Waits for room to write instead of for input, or for input again. */
 void watch_for_output(struct watch *watch, bool output);
-/* Also closes the descriptor, and sets watch->fd to -1. */
+/* Stops the watch, closes its descriptor, and sets watch->fd to -1. */
 void watch_close(struct watch *watch);
 
 void loop_run(void);

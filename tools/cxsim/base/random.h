@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A small generator whose sequence depends on its seed alone (SplitMix64). */
+/* A small PRNG whose sequence depends on its seed alone (SplitMix64). */
 #ifndef CXSIM_BASE_RANDOM_H
 #define CXSIM_BASE_RANDOM_H
 

@@ -11,7 +11,7 @@ struct listener {
 	void (*accepted)(struct listener *listener, int fd);
 };
 
-/* While replies wait for room, no more input is read, which bounds them. */
+/* No input is read while replies wait to be sent, which bounds the send queue. */
 struct connection {
 	struct watch watch;
 	GQueue unsent;
@@ -27,7 +27,7 @@ void listener_close(struct listener *listener);
 
 void connection_open(struct connection *connection, int fd,
 		     void (*readable)(struct connection *connection));
-/* A peer that has gone shows as the end of the input, not here. */
+/* A closed peer is reported as end of input, not as an error here. */
 void connection_send(struct connection *connection, const void *data, size_t length);
 void connection_close(struct connection *connection);
 

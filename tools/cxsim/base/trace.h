@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the card was told and did, one JSON object a line:
+ * The trace of commands, WQEs, CQEs and events, one JSON object a line:
  *
  *	trace("host1", "command", TRACE_STR("name", name), TRACE_NUM("status", 0));
  *

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's small vocabulary, for a program in user space. */
+/* Kernel-style integer types and helpers, for a program in user space. */
 #ifndef CXSIM_BASE_UTIL_H
 #define CXSIM_BASE_UTIL_H
 

@@ -7,7 +7,7 @@
 #include "base/trace.h"
 
 #define PREFIX		"cxsim: violation "
-/* After so many of one name, only each tenfold count is printed. */
+/* After this many violations of one name, only counts that are powers of ten are printed. */
 #define PRINTED_IN_FULL	10
 
 struct record {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Things that software must never do to a card. One unexpected fails the run. */
+/* Violations: what software must never do to a card. An unexpected one fails the run. */
 #ifndef CXSIM_BASE_VIOLATION_H
 #define CXSIM_BASE_VIOLATION_H
 
@@ -10,9 +10,9 @@ struct json_object;
 /* @who is the adapter ("host1"); @name is lower case with underscores. */
 void violation(const char *who, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* From now on @name is excused, and it must happen at least once. */
+/* Expects violation @name: it no longer fails the run, and must occur at least once. */
 void violation_expect(const char *name);
-/* Ends the excuse. Returns false if @name was not expected or has not come. */
+/* Ends the expectation. Returns false if @name was not expected or has not occurred. */
 bool violation_end_expectation(const char *name);
 
 /* How often @name has happened, expected or not. */

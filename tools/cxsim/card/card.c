@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A card's life: creation, reset, and what it reports about itself. */
+/* Creating, resetting and destroying a card, and its counters for cxctl. */
 #include <json-c/json.h>
 
 #include "card/bar.h"

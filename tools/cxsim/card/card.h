@@ -19,18 +19,18 @@ struct card *card_create(const struct card_profile *profile, unsigned int index)
 void card_destroy(struct card *card);
 
 struct pci_function *card_pci(struct card *card);
-/* A port is cabled to both the switch and the bridge. Its type decides which link comes up. */
+/* A port is cabled to both the switch and the bridge. The port type selects the link. */
 struct bridge_port *card_bridge_port(struct card *card, unsigned int number);
 /* The type that the port has after a reset, and suggests to the driver. */
 void card_suggest_type(struct card *card, unsigned int number, bool ethernet);
 void card_set_unplugged(struct card *card, unsigned int number, bool unplugged);
 
-/* A fatal error: the card stops all work, and says so in its error buffer. */
+/* Injects a fatal error: the card stops all work, and fills its error buffer. */
 void card_halt(struct card *card);
 /* Returns the chip to its power-on state. PCI configuration stays. */
 void card_reset(struct card *card);
 
-/* What the card has done since the program began. */
+/* The card's counters, since the program began. */
 struct json_object *card_counters(struct card *card);
 /* How many objects of each kind the card holds now. */
 struct json_object *card_objects(struct card *card);

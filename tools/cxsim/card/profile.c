@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The adapters on offer. They differ so that each of a driver's fallbacks runs. */
+/* The adapter profiles. Their capabilities differ, so that each driver fallback runs. */
 #include "card/card.h"
 #include "objects/profile.h"
 

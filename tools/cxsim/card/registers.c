@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The first BAR: the command register, ownership, reset, the error buffer and the clock. */
+/* BAR 0: the HCR, the ownership and reset registers, the error buffer and the clock. */
 #include "card/bar.h"
 #include "card/card.h"
 #include "firmware/command.h"
@@ -7,7 +7,7 @@
 #define REGISTER_HCR		0x80680
 #define REGISTER_OWNER		0x8069c
 #define REGISTER_RESET		0xf0010
-/* Software asks only that the first dword of the error buffer is not zero. */
+/* mlx4_core checks only that the first dword of the error buffer is not zero. */
 #define FATAL_ERROR_CODE	0xfa7a1
 
 static bool within(u64 offset, size_t length, u64 start, size_t size)
@@ -15,7 +15,7 @@ static bool within(u64 offset, size_t length, u64 start, size_t size)
 	return offset >= start && range_fits(offset - start, length, size);
 }
 
-/* What has no case here reads as zero: a free semaphore, the rest of the error buffer. */
+/* Other registers read as zero, such as the reset semaphore and the rest of the error buffer. */
 void registers_read(struct card *card, u64 offset, u8 *data, size_t length)
 {
 	u8 clock[sizeof(u64)];
@@ -23,7 +23,7 @@ void registers_read(struct card *card, u64 offset, u8 *data, size_t length)
 	if (within(offset, length, REGISTER_HCR, HCR_BYTES)) {
 		memcpy(data, card->hcr + (offset - REGISTER_HCR), length);
 	} else if (offset == REGISTER_OWNER && length == sizeof(u32)) {
-		/* Whoever reads zero has taken the card. */
+		/* The reader that gets zero owns the card. */
 		store_be32(data, card->owned);
 		card->owned = true;
 	} else if (offset == REGISTER_ERROR_BUFFER && length == sizeof(u32)) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The second BAR: a page of doorbells for each UAR, then a BlueFlame page for each. */
+/* BAR 2: a doorbell page for each UAR, then a BlueFlame page for each. */
 #include "card/bar.h"
 #include "objects/cq.h"
 #include "objects/eq.h"
@@ -16,13 +16,13 @@
 
 enum { SEND_DOORBELL_QP = FIELD(0, 31, 8) };
 
-/* A WQE that is arriving in pieces, in any order. */
+/* A WQE that is being written to a BlueFlame register, in pieces and in any order. */
 struct blueflame_buffer {
 	u8 bytes[BLUEFLAME_BUFFER_BYTES];
 	u64 written;		/* a bit for each dword */
 };
 
-/* A doorbell that finds no QP is harmless; one that finds a stranger's is not. */
+/* A doorbell for a QPN that is not in use is harmless; one for another UAR's QP is not. */
 static struct qp *qp_behind_uar(struct card *card, u32 uar, u32 number)
 {
 	struct qp *qp = qp_find(card, number);
@@ -74,7 +74,7 @@ static void blueflame_write(struct card *card, u64 offset, const u8 *data, size_
 		g_hash_table_insert(card->blueflame_buffers, key, buffer);
 	}
 
-	/* A program that died half way through a copy leaves its start behind. */
+	/* A process that died during a BlueFlame copy leaves a partial WQE behind. */
 	if (buffer->written & dword_mask(at, length))
 		buffer->written = 0;
 	memcpy(buffer->bytes + at, data, length);

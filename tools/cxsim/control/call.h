@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One control command as it runs. Its functions return whether it may go on. */
+/* A cxctl command in progress. Functions that take one return false to fail it. */
 #ifndef CXSIM_CONTROL_CALL_H
 #define CXSIM_CONTROL_CALL_H
 
@@ -9,14 +9,14 @@ struct card;
 
 struct call {
 	struct card *card;
-	/* Ends with NULL. */
+	/* NULL-terminated */
 	char **arguments;
 	GString *text;
 };
 
-/* Makes the reason the call's only output, and returns false. */
+/* Replaces the call's output with an error message, and returns false. */
 bool call_refuse(struct call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Decimal, or hexadecimal after 0x. */
+/* Parses @word as decimal, or as hexadecimal after 0x. */
 bool call_number(struct call *call, const char *what, const char *word, u64 least, u64 most,
 		 u64 *number);
 bool call_pull_or_plug(struct call *call, const char *word, bool *pull);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a test can ask of the model, and do to it. */
+/* The cxctl commands: queries of the model, and fault injection. */
 #ifndef CXSIM_CONTROL_COMMANDS_H
 #define CXSIM_CONTROL_COMMANDS_H
 
@@ -17,8 +17,8 @@ struct hosts {
 };
 
 /*
- * Runs the command in @words, which ends with NULL, for the host numbered
- * @host. @text gets whole lines of output, or on failure one line of reason.
+ * Runs the command in the NULL-terminated @words for the host numbered @host. @text gets
+ * whole lines of output, or on failure a one-line error message.
  */
 bool command_run(const struct hosts *hosts, const char *host, char **words, GString *text);
 

@@ -38,7 +38,7 @@ static void give_up(int signal_number)
 	_exit(EXIT_FAILURE);
 }
 
-/* The kernel lets one process at a time open the port, which makes it our lock. */
+/* Only one process at a time can open a virtio serial port, so the open is the lock. */
 static int open_guest_port(void)
 {
 	for (;;) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The control commands that make a card fail. */
+/* The cxctl commands that inject faults into a card. */
 #include "card/card.h"
 #include "control/call.h"
 #include "firmware/command.h"
@@ -22,7 +22,7 @@ static bool arm(struct call *call, struct command_fault fault, const char *name)
 	return true;
 }
 
-/* Some names begin with a digit too. */
+/* Some command names, such as 2RST_QP, begin with a digit too. */
 static bool is_status(const char *word)
 {
 	return word && g_ascii_isdigit(*word) && command_opcode(word) < 0;

@@ -74,8 +74,8 @@ static void answer(struct work *work)
 }
 
 /*
- * A guest's register writes are posted. Those that it made before it asked are
- * carried out first, and so is the work that they queue.
+ * A guest's MMIO writes are posted. Process those that precede the request first, and the
+ * work that they queue.
  */
 static void answer_after_the_guests(struct client *client)
 {
@@ -86,7 +86,7 @@ static void answer_after_the_guests(struct client *client)
 	work_queue(&client->answer);
 }
 
-/* Reads no further than one request, so that each waits for the last one's reply. */
+/* Reads at most one request, so that each request waits for the reply to the previous one. */
 static void client_readable(struct connection *connection)
 {
 	struct client *client = container_of(connection, struct client, connection);

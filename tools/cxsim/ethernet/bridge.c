@@ -12,7 +12,7 @@
 
 struct bridge {
 	GPtrArray *ports;
-	/* The port behind which each MAC was last heard */
+	/* The forwarding database: the port on which each MAC was last seen */
 	GHashTable *fdb;
 };
 
@@ -108,7 +108,7 @@ static bool is_for_qp1(const u8 *headers, size_t length, size_t bth)
 	       field_get(headers + bth, BTH_DEST_QP) == QPN_GENERAL_SERVICES;
 }
 
-/* What finds neighbours, joins groups and makes connections, like QP0 and QP1 on InfiniBand. */
+/* Wire faults spare ARP, ICMPv6, IGMP and QP1, as they spare QP0 and QP1 on InfiniBand. */
 static bool is_spared(const struct packet *frame)
 {
 	struct ip_packet inside = frame_ip(frame);

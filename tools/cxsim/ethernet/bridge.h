@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A learning Ethernet bridge. It passes VLAN tags on, and takes no notice of them. */
+/* A learning Ethernet bridge, which forwards VLAN tags unchanged and does not filter on them. */
 #ifndef CXSIM_ETHERNET_BRIDGE_H
 #define CXSIM_ETHERNET_BRIDGE_H
 
 #include "packet/frame.h"
 #include "packet/wire.h"
 
-/* With this many addresses known, the bridge forgets them all. */
+/* The forwarding database is flushed when it has this many entries. */
 #define BRIDGE_FDB_ENTRIES	4096
 
 struct bridge;
 
-/* A socket of the bridge. Whatever is plugged into it embeds it, and sets @deliver. */
+/* A bridge port. The attached device embeds it, and sets @deliver. */
 struct bridge_port {
-	/* @frame is lent. */
+	/* The caller keeps @frame. */
 	void (*deliver)(struct bridge_port *port, const struct packet *frame);
 	struct bridge *bridge;
 	struct wire_end entry;
@@ -21,7 +21,7 @@ struct bridge_port {
 };
 
 struct bridge *bridge_create(void);
-/* Its ports must have been detached. */
+/* All of the bridge's ports must have been detached. */
 void bridge_destroy(struct bridge *bridge);
 
 /* The port's link starts down. */
@@ -30,9 +30,9 @@ void bridge_attach(struct bridge *bridge, struct bridge_port *port);
 void bridge_detach(struct bridge_port *port);
 void bridge_set_link(struct bridge_port *port, bool up);
 
-/* Takes over @frame, and sends it into the bridge through @port, whose link is up. */
+/* Consumes @frame, and sends it into the bridge through @port, whose link is up. */
 void bridge_send(struct bridge_port *port, struct packet *frame);
-/* Takes over @frame, captures it, exposes it to the wire's faults and queues it for @to. */
+/* Consumes @frame: captures it, applies the wire faults, and queues it for @to. */
 void bridge_wire_send(struct wire_end *to, struct packet *frame);
 
 #endif

@@ -9,7 +9,7 @@
 #include "base/socket.h"
 
 #define LENGTH_BYTES	4
-/* The most that QEMU sends. A greater length means that this is no stream of frames. */
+/* The longest frame that QEMU sends. A greater length means that the stream is corrupt. */
 #define LONGEST_RECORD	(68 * KIB)
 
 struct peer {

@@ -5,7 +5,7 @@
 
 #include "ethernet/bridge.h"
 
-/* Frames that may wait for a peer that does not read. Further ones are lost. */
+/* The most frames queued for a peer that does not read. Further frames are dropped. */
 #define PEER_BACKLOG	4096
 
 struct peer;

@@ -3,7 +3,7 @@
 
 #include "ethernet/rss.h"
 
-/* These lie over the end of the primary path, and over the alternate one. */
+/* The RSS context overlays the end of the primary path, and the alternate path. */
 enum {
 	QPC_RSS_LOG_QPS		= FIELD(0x3c, 27, 24),
 	QPC_RSS_FIRST_QP	= FIELD(0x3c, 23, 0),
@@ -41,7 +41,7 @@ const char *rss_decode(const u8 *context, struct rss *rss)
 	return NULL;
 }
 
-/* Each set bit of the input adds the 32 bits of the key that start at its place. */
+/* Each set bit of the input XORs in the 32 key bits that start at its position. */
 static u32 toeplitz_hash(const u8 *key, const u8 *input, size_t length)
 {
 	u32 hash = 0;
@@ -56,7 +56,7 @@ static u32 toeplitz_hash(const u8 *key, const u8 *input, size_t length)
 	return hash;
 }
 
-/* The card's own function is not published. This one, too, is the same both ways. */
+/* The card's XOR hash is not published. Like it, this one is symmetric. */
 static u32 xor_hash(const u8 *input, size_t length)
 {
 	u32 hash = 0;

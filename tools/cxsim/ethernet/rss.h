@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Receive-side scaling: a QP that has no queues, and spreads frames over others. */
+/* Receive-side scaling: an RSS QP has no queues, and spreads frames over other QPs. */
 #ifndef CXSIM_ETHERNET_RSS_H
 #define CXSIM_ETHERNET_RSS_H
 
@@ -8,7 +8,7 @@
 #define RSS_KEY_BYTES	40
 #define RSS_LOG_MAX_QPS	7
 
-/* The kinds of packet whose addresses, or addresses and ports, are hashed */
+/* The packet types whose addresses, or addresses and ports, are hashed */
 enum rss_kind {
 	RSS_UDP_IPV6	= BIT(0),
 	RSS_UDP_IPV4	= BIT(1),
@@ -28,9 +28,9 @@ struct rss {
 	u8 key[RSS_KEY_BYTES];
 };
 
-/* Reads a QP's context. Returns what is wrong with it, or NULL. */
+/* Decodes the RSS fields of a QP context. Returns the name of an invalid field, or NULL. */
 const char *rss_decode(const u8 *context, struct rss *rss);
-/* The number of the QP that gets @frame. *@hash is 0 if it goes to the default one. */
+/* Returns the QPN that gets @frame. *@hash is 0 if that is the default QP. */
 u32 rss_choose(const struct rss *rss, const struct packet *frame, u32 *hash);
 
 #endif

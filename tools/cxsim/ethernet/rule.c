@@ -27,7 +27,7 @@ enum {
 	KIND_UDP	= 0xe006,
 };
 
-/* Where a pattern keeps a value and its mask. */
+/* The offsets of a value and its mask within a pattern. */
 struct masked {
 	size_t value, mask, bytes;
 };
@@ -41,7 +41,7 @@ static const struct masked destination_port = { 0x0a, 0x0e, sizeof(u16) };
 static const struct masked source_port = { 0x12, 0x16, sizeof(u16) };
 static const struct masked destination_gid = { 0x10, 0x20, GID_BYTES };
 
-/* 0 for a kind that the card does not know. */
+/* Returns 0 for a pattern type that the card does not know. */
 static size_t pattern_bytes(const u8 *pattern)
 {
 	switch (field_get(pattern, PATTERN_KIND)) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A rule of managed flow steering: a header, then patterns that must all match. */
+/* A DMFS (managed flow steering) rule: a header, then patterns that must all match. */
 #ifndef CXSIM_ETHERNET_RULE_H
 #define CXSIM_ETHERNET_RULE_H
 
@@ -9,7 +9,7 @@ enum rule_type {
 	RULE_REGULAR		= 0,
 	RULE_DEFAULT		= 1,
 	RULE_MULTICAST_DEFAULT	= 3,
-	/* These get copies, and take nothing away. */
+	/* Sniffer rules get a copy, and do not consume the frame. */
 	RULE_MIRROR_RECEIVED	= 4,
 	RULE_MIRROR_SENT	= 5,
 	RULE_COPY_UNICAST	= 6,
@@ -29,10 +29,10 @@ struct rule {
 
 /* Returns a rule to g_free(), or NULL, and then *@fault says what is wrong. */
 struct rule *rule_decode(const u8 *bytes, size_t length, const char **fault);
-/* Whether they differ in nothing that decides what they match, and when. */
+/* Whether two rules have the same type, priority, port and patterns. */
 bool rules_alike(const struct rule *a, const struct rule *b);
 bool rule_matches_frame(const struct rule *rule, const struct packet *frame);
-/* For an InfiniBand or RoCE multicast packet. */
+/* Matches the MGID of an InfiniBand or RoCE multicast packet. */
 bool rule_matches_group(const struct rule *rule, const u8 *gid);
 
 #endif

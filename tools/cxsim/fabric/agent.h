@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The management agents of adapters and of the switch. For fabric/ itself. */
+/* The SMA and PMA of adapters and of the switch. Private to fabric/. */
 #ifndef CXSIM_FABRIC_AGENT_H
 #define CXSIM_FABRIC_AGENT_H
 
 #include "fabric/ca_port.h"
 #include "fabric/mad.h"
 
-/* These two answer in place. The MAD came in through @entry. */
+/* The SMA and the PMA build the response in @mad. The request came in through @entry. */
 enum mad_result sma_process(struct port *entry, const struct mad_origin *origin, u8 *mad);
 enum mad_result pma_process(struct port *entry, u8 *mad);
 
@@ -17,9 +17,9 @@ struct smp {
 	struct port *agent;
 	const u8 *mad;
 	bool authentic;
-	/* What to set, or NULL for a Get */
+	/* The attribute data of a Set, or NULL for a Get */
 	const u8 *wanted;
-	/* Starts zeroed. A Set, too, answers with the attribute's value. */
+	/* The response's data, zeroed at first. A Set also returns the attribute's value. */
 	u8 *answer;
 };
 

@@ -126,7 +126,7 @@ void ca_port_reset(struct ca_port *port)
 	wire_purge(&port->inner);
 	port_set_defaults(&port->ib);
 	port->ib.capabilities = with_fixed_capabilities(&port->ib, INITIAL_CAPABILITIES);
-	/* This end is down already, so only the far end hears of it. */
+	/* The local port is down already, so only the remote port gets an event. */
 	port_retrain(&port->ib);
 }
 

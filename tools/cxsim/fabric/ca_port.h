@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A channel adapter's port, with its subnet management and performance agents. */
+/* A channel adapter's port, with its SMA and PMA. */
 #ifndef CXSIM_FABRIC_CA_PORT_H
 #define CXSIM_FABRIC_CA_PORT_H
 
@@ -11,25 +11,25 @@ struct ca_port;
 
 struct ca_port_ops {
 	/*
-	 * A verified packet for this port's LIDs, a multicast LID, or on VL 15
-	 * the permissive LID. VL 15 and QP0 go together. The packet is lent.
+	 * Gets a verified packet for this port's LIDs, a multicast LID, or on VL 15 the
+	 * permissive LID. VL 15 implies QP0, and the reverse. The caller keeps @packet.
 	 */
 	void (*receive)(struct ca_port *port, const struct packet *packet);
-	/* May come from inside any ca_port call. @block is 0 unless it applies. */
+	/* May be called from inside any ca_port call. @block is 0 except for table changes. */
 	void (*changed)(struct ca_port *port, enum port_change change, unsigned int block);
-	/* A trap for the host's QP0, to come from LID 0. Called from a timer. */
+	/* Gets a trap for the host's QP0, to be delivered with SLID 0. Called from a timer. */
 	void (*trap)(struct ca_port *port, const u8 *mad);
 };
 
-/* Read any of @ib. Write only mtu_cap, vl_cap and counters. */
+/* Higher layers may read all of @ib, and write only mtu_cap, vl_cap and counters. */
 struct ca_port {
 	struct port ib;
 	const struct ca_port_ops *ops;
-	/* Where forced loopback arrives, past the link and its checks */
+	/* The end point for forced loopback, which bypasses the link and its checks */
 	struct wire_end inner;
 };
 
-/* Where a MAD came from, as far as the host says. */
+/* A MAD's origin, as the host gives it in MAD_IFC. */
 struct mad_origin {
 	bool ignore_m_key;
 	u16 slid;
@@ -61,25 +61,25 @@ void ca_port_close(struct ca_port *port);
 void ca_port_reset(struct ca_port *port);
 
 /*
- * Takes over a sealed packet and queues it, or discards it if the port's state
- * forbids it. A packet to one of the port's own LIDs comes back to it; a
- * multicast packet does not. All queued packets arrive in the loop's next
- * turn, so a sender bounds the queue by bounding its own work in a turn.
+ * Consumes a sealed packet: queues it, or discards it if the port state forbids it. A
+ * packet to one of the port's own LIDs is looped back; a multicast packet is not. All
+ * queued packets arrive in the loop's next turn, so a sender bounds the queue by bounding
+ * its own work in a turn.
  */
 void ca_port_send(struct ca_port *port, struct packet *packet);
-/* Likewise, but always back to this port, in any state: forced or multicast loopback. */
+/* Like ca_port_send(), but always to this port, in any state: forced or multicast loopback. */
 void ca_port_loop_back(struct ca_port *port, struct packet *packet);
 
 /* MAD_IFC. @request and @reply have MAD_BYTES each, and may be the same buffer. */
 enum mad_result ca_port_process_mad(struct ca_port *port, const struct mad_origin *origin,
 				    const u8 *request, u8 *reply);
 
-/* SET_PORT: sends trap 144 if the mask changes. Bits that the silicon fixes stay. */
+/* SET_PORT: sends trap 144 if the CapabilityMask changes. Read-only bits are kept. */
 void ca_port_set_capabilities(struct ca_port *port, u32 mask);
 void ca_port_clear_qkey_violations(struct ca_port *port);
 /* SET_NODE: changes the node's description, and sends trap 144 from this port. */
 void ca_port_set_description(struct ca_port *port, const char description[NODE_DESCRIPTION_BYTES]);
-/* Counts the violation by a received packet, and sends trap 257 or 258. */
+/* Counts a received packet's P_Key or Q_Key violation, and sends trap 257 or 258. */
 void ca_port_report_bad_key(struct ca_port *port, enum bad_key kind, const struct packet *packet);
 
 #endif

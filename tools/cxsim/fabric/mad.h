@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The layout of management datagrams. */
+/* The layout of MADs. */
 #ifndef CXSIM_FABRIC_MAD_H
 #define CXSIM_FABRIC_MAD_H
 

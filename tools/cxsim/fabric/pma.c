@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The performance management agent, behind perfquery and the counters in sysfs. */
+/* The performance management agent (PMA), behind perfquery and the counters in sysfs. */
 #include <limits.h>
 
 #include "fabric/agent.h"
@@ -19,7 +19,7 @@ enum {
 	COUNTERS_TO_CLEAR		= FIELD(0, 15, 0),
 };
 
-/* A counter's place in an attribute. Lists end with an entry of no size. */
+/* A counter's offset and size in an attribute. An entry of size 0 ends a list. */
 struct counter_slot {
 	enum port_counter counter;
 	u8 offset;
@@ -27,7 +27,7 @@ struct counter_slot {
 	u16 selector;
 };
 
-/* The counters of bit errors and of congestion are missing: they stay zero. */
+/* The bit error and congestion counters are not listed, and read as zero. */
 static const struct counter_slot narrow_slots[] = {
 	{ PORT_LINK_DOWNED,		7,  1, BIT(2) },
 	{ PORT_RCV_ERRORS,		8,  2, BIT(3) },

@@ -14,7 +14,7 @@ int port_find_pkey(const struct port *port, u16 pkey)
 	return -1;
 }
 
-/* The manager that held the key has not been heard from, so another may read it. */
+/* The M_Key lease has expired, so another SM may read the M_Key. */
 static void m_key_lease_expired(struct timer *timer)
 {
 	struct port *port = container_of(timer, struct port, m_key_lease);

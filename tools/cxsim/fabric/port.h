@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the ports of adapters and of the switch have in common. */
+/* The port state that adapters and the switch have in common. */
 #ifndef CXSIM_FABRIC_PORT_H
 #define CXSIM_FABRIC_PORT_H
 
@@ -47,7 +47,7 @@ enum port_change {
 	PORT_CHANGED_PKEYS,		/* comes with the block's number */
 	PORT_CHANGED_GUIDS,		/* likewise */
 	PORT_CHANGED_SL_TO_VL,
-	PORT_LINK_TRAINED,		/* down to INIT, of which a card says nothing */
+	PORT_LINK_TRAINED,		/* DOWN to INIT; a card raises no event */
 };
 
 enum port_counter {
@@ -85,7 +85,7 @@ struct node {
 struct port;
 
 struct port_ops {
-	/* Takes over @packet. */
+	/* Consumes @packet. */
 	void (*receive)(struct port *port, struct packet *packet);
 	void (*changed)(struct port *port, enum port_change change, unsigned int block);
 	void (*send_trap)(struct port *port, const u8 *mad);
@@ -114,12 +114,12 @@ struct port {
 	enum port_speed speed;
 	enum port_width width;
 
-	/* What the port offers */
+	/* The port's capabilities */
 	u32 capabilities;
 	enum port_mtu mtu_cap;
 	enum port_vls vl_cap;
 
-	/* What the subnet manager has set */
+	/* The SM's settings */
 	u16 lid;
 	u8 lmc;
 	u16 sm_lid;
@@ -164,18 +164,18 @@ static inline u8 port_speeds_supported(const struct port *port)
 /* The index of a P_Key in the port's table that matches @pkey, or -1. */
 int port_find_pkey(const struct port *port, u16 pkey);
 
-/* The rest is for fabric/ itself. */
+/* The rest is private to fabric/. */
 void port_init(struct port *port, struct node *node, unsigned int number, u64 guid,
 	       const struct port_ops *ops);
 void port_destroy(struct port *port);
-/* Forgets what the subnet manager has set, and the counters. */
+/* Resets the SM's settings, and the counters. */
 void port_set_defaults(struct port *port);
 void port_connect(struct port *a, struct port *b);
 void port_set_power(struct port *port, bool powered);
 void port_set_unplugged(struct port *port, bool unplugged);
-/* Takes the link down. It trains again if both ends can. */
+/* Takes the link down. Link training restarts if both ends are enabled. */
 void port_retrain(struct port *port);
-/* These two count the packet if the port's state lets it pass. */
+/* Each returns whether the port state lets the packet pass, and counts the packet if so. */
 bool port_admit_outbound(struct port *port, const struct packet *packet);
 bool port_admit_inbound(struct port *port, const struct packet *packet);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PortInfo, through which the subnet manager addresses a port and brings it up. */
+/* PortInfo, through which the SM assigns a port's LID and brings it up. */
 #include "fabric/port_info.h"
 #include "fabric/agent.h"
 
@@ -10,14 +10,14 @@
 /* 4.096 us * 2^16, about a quarter of a second */
 #define RESPONSE_TIME		16
 
-/* Fields that are stored as they come. */
+/* PortInfo fields that are stored without any effect. */
 static const u32 plain_settings[] = {
 	PORT_INFO_M_KEY_LEASE, PORT_INFO_M_KEY_PROTECTION, PORT_INFO_VL_HIGH_LIMIT,
 	PORT_INFO_INIT_TYPE_REPLY, PORT_INFO_VL_STALL_COUNT, PORT_INFO_HEAD_OF_QUEUE_LIFE,
 	PORT_INFO_SUBNET_TIMEOUT, PORT_INFO_ERROR_THRESHOLDS,
 };
 
-/* A switch's outer ports have no address of their own. */
+/* A switch's external ports have no LID of their own. */
 static bool is_end_port(const struct port *port)
 {
 	return port->node->type == NODE_ADAPTER || !port->number;
@@ -86,7 +86,7 @@ static bool transition_is_legal(const struct port *port, const u8 *wanted)
 	}
 }
 
-/* Zero leaves such a field alone, and all ones asks for all that is supported. */
+/* In an "enabled" field, 0 means no change, and all ones means all that is supported. */
 static bool choice_is_legal(const u8 *wanted, u32 field, u32 supported)
 {
 	u32 choice = field_get(wanted, field);

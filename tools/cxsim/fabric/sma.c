@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The subnet management agent: who may ask, and what a node says of itself. */
+/* The subnet management agent (SMA): the M_Key check, NodeInfo and NodeDescription. */
 #include "fabric/agent.h"
 #include "fabric/port_info.h"
 #include "fabric/trap.h"
@@ -47,7 +47,7 @@ static enum mad_status node_info(const struct smp *smp)
 	return MAD_OK;
 }
 
-/* It tells only of FDR10, which no port here supports, so each field is zero. */
+/* The vendor's ExtendedPortInfo describes only FDR10, which no port has, so it is all zero. */
 static enum mad_status vendor_port_info(const struct smp *smp)
 {
 	return port_addressed(smp->entry, field_get(smp->mad, MODIFIER_PORT)) ? MAD_OK :

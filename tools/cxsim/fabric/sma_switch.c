@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The attributes that only a switch has. */
+/* The SMP attributes that only a switch has. */
 #include "fabric/agent.h"
 #include "fabric/switch.h"
 
@@ -34,7 +34,7 @@ static enum mad_status set_switch_info(struct ib_switch *sw, const u8 *wanted)
 		  field_get(wanted, SWITCH_INFO_DEFAULT_PORTS));
 	field_set(sw->settings, SWITCH_INFO_PACKET_LIFE,
 		  field_get(wanted, SWITCH_INFO_PACKET_LIFE));
-	/* Writing one clears it. */
+	/* PortStateChange is cleared by writing 1. */
 	if (field_get(wanted, SWITCH_INFO_PORT_STATE_CHANGE))
 		sw->port_state_changed = false;
 	return MAD_OK;

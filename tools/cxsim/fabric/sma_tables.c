@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of a port, which the subnet manager reads and writes in blocks. */
+/* The P_Key, GUID, SL-to-VL and VL arbitration tables, which the SM accesses in blocks. */
 #include "fabric/agent.h"
 #include "fabric/switch.h"
 
@@ -8,7 +8,7 @@
 
 enum arbitration_block { LOW_PRIORITY_BLOCK = 1, HIGH_PRIORITY_BLOCK = 3 };
 
-/* Only on a switch does the modifier choose the port. */
+/* The attribute modifier selects the port only on a switch. */
 static struct port *table_owner(const struct smp *smp, u32 port_field)
 {
 	if (smp->agent->node->type == NODE_ADAPTER)
@@ -58,7 +58,7 @@ enum mad_status sma_guid_info(const struct smp *smp)
 	for (size_t i = 0; i < GUIDS_PER_BLOCK; i++) {
 		u64 *guid = &port->guids[block * GUIDS_PER_BLOCK + i];
 
-		/* The first GUID is the manufacturer's. */
+		/* GUID 0 is assigned by the manufacturer, and is read-only. */
 		if (smp->wanted && guid != port->guids) {
 			u64 wanted = load_be64(smp->wanted + i * sizeof(u64));
 
@@ -115,7 +115,7 @@ enum mad_status sma_sl_to_vl(const struct smp *smp)
 	return MAD_OK;
 }
 
-/* Kept and reported. The wire has no contention, so the weights decide nothing. */
+/* VL arbitration is stored and reported only: the model's links have no contention. */
 enum mad_status sma_vl_arbitration(const struct smp *smp)
 {
 	struct port *port = table_owner(smp, MODIFIER_LOW_HALF);

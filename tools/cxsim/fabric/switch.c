@@ -8,8 +8,8 @@
 #define SWITCHX_DEVICE_ID	0xc738
 
 /*
- * A packet may enter with no more membership than the port's table grants,
- * and may leave toward a neighbour that could accept it.
+ * Partition enforcement: an inbound P_Key may claim no more membership than the port's
+ * table grants, and an outbound one must match a P_Key in that table.
  */
 static bool may_enter(const struct port *port, u16 pkey)
 {
@@ -47,7 +47,7 @@ static bool prepare_data_packet(struct ib_switch *sw, struct port *entry, struct
 	return true;
 }
 
-/* No adapter is on the stack here, so the neighbour can take the packet at once. */
+/* No adapter code is on the call stack here, so the neighbour can receive at once. */
 void switch_transmit(struct ib_switch *sw, struct port *entry, struct port *exit,
 		     struct packet *packet)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A 36-port InfiniBand switch, managed by whichever subnet manager finds it. */
+/* A 36-port InfiniBand switch, managed by whichever SM finds it. */
 #ifndef CXSIM_FABRIC_SWITCH_H
 #define CXSIM_FABRIC_SWITCH_H
 
@@ -12,12 +12,12 @@
 
 struct ib_switch {
 	struct node node;
-	/* Port 0 is the switch's own, where its agents live. */
+	/* Port 0 is the management port, which has the SMA and the PMA. */
 	struct port ports[SWITCH_PORTS + 1];
 	u8 unicast[SWITCH_UNICAST_LIDS];
 	/* A bit for each port */
 	u64 multicast[SWITCH_MULTICAST_LIDS];
-	/* By port of entry, then port of exit */
+	/* Indexed by input port, then output port */
 	u8 sl_to_vl[SWITCH_PORTS + 1][SWITCH_PORTS + 1][PORT_SERVICE_LEVELS];
 	u16 unicast_top;
 	bool port_state_changed;
@@ -30,7 +30,7 @@ void switch_destroy(struct ib_switch *sw);
 /* Cables @port to the switch's port @number, from 1 to SWITCH_PORTS. */
 void switch_attach(struct ib_switch *sw, unsigned int number, struct ca_port *port);
 
-/* Between the switch and its agents. Each takes over @packet. */
+/* The interface between the switch and its agents. Each function consumes @packet. */
 void switch_agent_receive(struct ib_switch *sw, struct port *entry, struct packet *packet);
 void switch_route(struct ib_switch *sw, struct port *entry, struct packet *packet);
 void switch_transmit(struct ib_switch *sw, struct port *entry, struct port *exit,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The switch's port 0: directed routes, and the way to and from its agents. */
+/* The switch's port 0: directed-route SMPs, and MADs to and from its SMA and PMA. */
 #include "fabric/agent.h"
 #include "fabric/switch.h"
 #include "packet/capture.h"
@@ -37,7 +37,7 @@ static struct packet *wrap_mad(const struct datagram *to, const u8 *mad)
 	return packet;
 }
 
-/* Only what port 0 itself says is captured; what it passes on has been already. */
+/* Capture only packets that port 0 originates; forwarded ones are captured already. */
 static void send_by_lid(struct ib_switch *sw, const struct datagram *to, const u8 *mad, bool ours)
 {
 	struct packet *packet = wrap_mad(to, mad);
@@ -83,7 +83,7 @@ void switch_agent_send_trap(struct port *port, const u8 *mad)
 	send_smp_by_lid(switch_of(port), port->sm_lid, mad, true);
 }
 
-/* The hop pointer counts down to the start of the path, where a LID may take over. */
+/* The hop pointer counts down to the start of the path, where LID routing may take over. */
 static void direct_homeward(struct ib_switch *sw, u8 *mad, bool ours)
 {
 	unsigned int hop = field_get(mad, SMP_HOP_POINTER);

@@ -65,7 +65,7 @@ void trap_init(struct port *port)
 
 void trap_repress(struct port *port, const u8 *mad)
 {
-	/* A host may put its own number in the upper half of the transaction ID. */
+	/* ib_mad may put its agent's ID in the upper half of the TID. */
 	if ((u32)load_be64(mad + MAD_TRANSACTION_OFFSET) == port->trap.serial)
 		timer_cancel(&port->trap.timer);
 }
@@ -110,7 +110,7 @@ void trap_port_changed(struct port *port, bool description_changed)
 	const u8 *pending = port->trap.mad + MAD_DATA_OFFSET;
 	u8 notice[SMP_DATA_BYTES] = {};
 
-	/* This trap replaces the pending one, and must not lose its news. */
+	/* A new trap 144 replaces the pending one, so it keeps that trap's change flags. */
 	if (timer_pending(&port->trap.timer) &&
 	    field_get(pending, NOTICE_NUMBER) == TRAP_PORT_CHANGED)
 		description_changed |= field_get(pending, PORT_CHANGED_DESCRIPTION);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takes a command from the register, runs its handler, and reports the result. */
+/* Reads a command from the HCR, runs its handler, and reports the result. */
 #include "firmware/command.h"
 #include "objects/eq.h"
 
@@ -167,7 +167,7 @@ static void report(const struct command *command, enum command_status status)
 	event_raise(card, EVENT_COMMAND_DONE, eqe);
 }
 
-/* With events the go bit says only that the command was taken, and others may follow it. */
+/* In event mode the go bit clears once the command is fetched, so others may follow. */
 static void leave_unanswered(const struct command *command)
 {
 	u8 *reg = command->card->hcr;

@@ -18,14 +18,14 @@ enum qp_opcode {
 	OPCODE_SQD2SQD		= 0x38,
 };
 
-/* Runs what is in the command register, if its go bit is set. */
+/* Runs the command in the HCR, if the go bit is set. */
 void command_execute(struct card *card);
 /* NULL for an opcode that the firmware does not have. */
 const char *command_name(u16 opcode);
-/* Negative for a name that it does not have. */
+/* Negative for a name that the firmware does not have. */
 int command_opcode(const char *name);
 
-/* For a command whose variants differ in their input: reads that much of the mailbox. */
+/* Reads @bytes of the input mailbox, for a command whose op_modifier decides the size. */
 bool command_fetch_inbox(struct command *command, size_t bytes);
 
 command_handler query_fw, query_dev_cap, query_adapter, query_port, mod_stat_cfg;

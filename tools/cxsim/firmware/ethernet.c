@@ -31,7 +31,7 @@ enum { CONFIG_SET, CONFIG_GET };
 enum { PORT_MAP_SET = 1 };
 enum { FILTER_ADD, FILTER_OFF, FILTER_ON };
 
-/* Where the counts for priority 0 are. The other classes follow at these strides. */
+/* The offsets of priority 0's counters. Other priorities follow at the strides below. */
 struct traffic_layout {
 	size_t frames, bytes, multicast, broadcast;
 };
@@ -42,7 +42,7 @@ enum { STATISTIC_NO_BUFFER = 0xb9c, STATISTIC_TOO_LONG = 0xba0, STATISTIC_UNSENT
 static const struct traffic_layout received_layout = { 0x480, 0x3b8, 0x318, 0x2d0 };
 static const struct traffic_layout sent_layout = { 0xa98, 0x9b8, 0x908, 0x8b8 };
 
-/* Pause frames and priority flow control are set here too. No queue of the model needs them. */
+/* Pause and PFC settings come in this mailbox too. The model ignores them. */
 static enum command_status set_general(struct command *command, struct eth_settings *set)
 {
 	unsigned int mtu = field_get(command->inbox, GENERAL_MTU);
@@ -80,9 +80,9 @@ enum command_status set_ethernet_port(struct command *command, struct card_port 
 }
 
 /*
- * The two filters belong to the oldest way of steering, which the model does
- * not offer. mlx4_en sets them anyway, and leaves the VLAN filter on while it
- * expects to be promiscuous, so they decide nothing here.
+ * The VLAN and multicast filters belong to A0 steering, which the model does not offer.
+ * mlx4_en sets them anyway, and leaves the VLAN filter on while it expects to be
+ * promiscuous, so the model ignores them.
  */
 enum command_status set_vlan_filter(struct command *command)
 {
@@ -166,7 +166,7 @@ enum command_status virt_port_map(struct command *command)
 
 	if (!card->profile->port_remapping || command->op_modifier != PORT_MAP_SET)
 		return command_bad_context(command, "opcode modifier, or support for it");
-	/* The ports may share either link, but not swap them. */
+	/* Both logical ports may map to either physical port, but may not be swapped. */
 	if (first < 1 || first > second || second > CA_PORTS)
 		return command_bad_context(command, "map of ports");
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bringing the firmware and the adapter up, and down again. */
+/* The commands that start and stop the firmware and the HCA. */
 #include "firmware/hca.h"
 #include "firmware/port.h"
 #include "objects/icm.h"
@@ -18,7 +18,7 @@ enum {
 	HCA_LOG_RULE_BYTES	= FIELD(0x1e0, 4, 0),
 	HCA_LOG_RULES		= FIELD(0x1e8, 4, 0),
 
-	/* Addresses in ICM. The first four keep the log of their size in the low bits. */
+	/* ICM addresses. The first four have the log of the table's size in their low bits. */
 	HCA_QPS			= 0x030,
 	HCA_SRQS		= 0x048,
 	HCA_CQS			= 0x050,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What CLOSE_HCA shares with a reset and a fatal error. */
+/* The teardown that CLOSE_HCA shares with a reset and a fatal error. */
 #ifndef CXSIM_FIRMWARE_HCA_H
 #define CXSIM_FIRMWARE_HCA_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that work a port, and the events that a port raises. */
+/* The port commands, and port management events. */
 #include "firmware/port.h"
 #include "transport/eth_port.h"
 #include "transport/qp.h"
@@ -167,7 +167,7 @@ static enum command_status set_infiniband_port(struct command *command, struct c
 	return STATUS_OK;
 }
 
-/* No command sets a port's type. The port takes that of the settings that it is given. */
+/* No command sets a port's type. The op_modifier of the last SET_PORT decides it. */
 enum command_status set_port(struct command *command)
 {
 	bool ethernet = command->op_modifier == SET_PORT_ETHERNET;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How the firmware hears from a port, and what its commands for ports share. */
+/* The fabric's callbacks into the firmware, and helpers for the port commands. */
 #ifndef CXSIM_FIRMWARE_PORT_H
 #define CXSIM_FIRMWARE_PORT_H
 
@@ -8,7 +8,7 @@
 extern const struct ca_port_ops card_port_ops;
 
 void port_set_open(struct card_port *port, bool open);
-/* The port that the low byte of the subject names, or NULL. */
+/* The port that the low byte of in_modifier names, or NULL. */
 struct card_port *command_port(const struct command *command);
 enum command_status set_ethernet_port(struct command *command, struct card_port *port);
 

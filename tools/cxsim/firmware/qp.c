@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that move a QP from state to state. */
+/* The QP state transition commands. */
 #include "firmware/command.h"
 #include "transport/qp.h"
 
-/* A mailbox holds the mask of optional parameters, then the context. */
+/* The mailbox holds the optional parameter mask (optpar), then the QP context. */
 #define MAILBOX_CONTEXT		8
 #define IN_MOD_QP_MASK		0xffffff
 #define IN_MOD_DRAIN_EVENT	BIT(31)
 #define SPECIAL_QPS		8
 #define SQ_MAX_STRIDE		1024
-/* In place of an MTU: a frame is as long as its port allows. */
+/* The MTU code of a raw Ethernet QP: the port's MTU limits its frames. */
 #define MTU_OF_FRAMES		7
 
 /* UPDATE_QP's mailbox: masks for the context and for each path, then the context. */
@@ -18,7 +18,7 @@ enum { UPDATE_MASK = 0x00, UPDATE_PATH_MASK = 0x08, UPDATE_CONTEXT = 0x20 };
 #define UPDATES_OWN_MULTICAST	BIT_ULL(51)
 
 enum parameter {
-	/* These have the bits of the mailbox's mask. */
+	/* The bits of the optpar mask. */
 	TAKE_ALTERNATE_PATH	= BIT(0),
 	TAKE_REMOTE_READ	= BIT(1),
 	TAKE_REMOTE_ATOMIC	= BIT(2),
@@ -35,7 +35,7 @@ enum parameter {
 	TAKE_ACK_TIMEOUT	= BIT(14),
 	TAKE_SCHEDULE		= BIT(16),
 	TAKE_COUNTER		= BIT(20),
-	/* These are never optional. */
+	/* Parameters that are never optional, and have no optpar bit. */
 	TAKE_PEER		= BIT(29),
 	TAKE_SEND_PSN		= BIT(30),
 
@@ -131,7 +131,7 @@ static struct qp *command_qp(const struct command *command)
 	return qp_find(command->card, command->in_modifier & IN_MOD_QP_MASK);
 }
 
-/* The card enters some states by itself, so software cannot always know of them. */
+/* The card enters ERR and SQER and leaves SQ draining by itself, so software may race it. */
 static enum command_status wrong_state(const struct command *command, const struct qp *qp)
 {
 	enum qp_state state = qp ? qp_state(qp) : QP_RESET;
@@ -158,7 +158,7 @@ static const char *fault_in_service(struct qp *qp)
 
 	switch (qp_service_type(qp)) {
 	case SERVICE_MLX:
-		/* RoCE v2 has a second QP1, with an ordinary number. */
+		/* RoCE v2 has a second QP1, with an ordinary QPN. */
 		return special || qp->card->profile->roce_v2 ? NULL : "number for this service";
 	case SERVICE_RC:
 	case SERVICE_UC:
@@ -173,7 +173,7 @@ static const char *fault_in_service(struct qp *qp)
 	}
 }
 
-/* mlx4_en's senders describe the smallest receive ring, and give it no memory. */
+/* mlx4_en's TX QPs describe the smallest RQ, and give it no memory. */
 static u64 ring_bytes(const struct qp *qp)
 {
 	u64 receiving = qp->rq.size * qp->rq.stride;

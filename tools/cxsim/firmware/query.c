@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the card says of itself before it is set up. */
+/* The query commands that precede INIT_HCA. */
 #include "ethernet/rss.h"
 #include "firmware/port.h"
 #include "objects/icm.h"
@@ -45,7 +45,7 @@ enum command_status query_fw(struct command *command)
 	return STATUS_OK;
 }
 
-/* With the driver's default profile, these give the limits that a ConnectX-3 shows. */
+/* With mlx4_core's default profile, these values give the limits that a ConnectX-3 reports. */
 static const struct setting limits[] = {
 	{ FIELD(0x10, 31, 24), CARD_LOG_MAX_WQES },	/* in an SRQ */
 	{ FIELD(0x10, 23, 16), CARD_LOG_MAX_WQES },	/* in a QP */
@@ -61,11 +61,11 @@ static const struct setting limits[] = {
 	{ FIELD(0x1c, 3, 0), CARD_LOG_MAX_EQS },
 	{ FIELD(0x20, 31, 28), 4 },			/* log of reserved MTTs */
 	{ FIELD(0x20, 11, 8), 8 },			/* log of reserved MPTs */
-	{ FIELD(0x28, 21, 16), 7 },			/* log of reads that a QP sends */
-	{ FIELD(0x28, 5, 0), 7 },			/* and that it answers */
+	{ FIELD(0x28, 21, 16), 7 },			/* log of RDMA reads as requester */
+	{ FIELD(0x28, 5, 0), 7 },			/* and as responder */
 	{ FIELD(0x2c, 20, 16), CARD_LOG_MAX_LSO },
 	{ FIELD(0x2c, 11, 8), RSS_LOG_MAX_QPS },
-	{ FIELD(0x2c, 5, 0), 27 },			/* log of reads in all */
+	{ FIELD(0x2c, 5, 0), 27 },			/* log of RDMA reads in all */
 	{ FIELD(0x34, 20, 16), 15 },			/* ACK delay */
 	{ FIELD(0x34, 3, 0), CA_PORTS },
 	{ FIELD(0x38, 28, 24), CARD_LOG_MAX_MESSAGE },
@@ -79,21 +79,21 @@ static const struct setting limits[] = {
 	{ FIELD(0x50, 15, 0), CARD_MAX_SEND_BYTES },
 	{ FIELD(0x54, 23, 16), CARD_MAX_SCATTER },
 	{ FIELD(0x54, 15, 0), 512 },			/* bytes in a receive WQE */
-	{ FIELD(0x60, 23, 16), 8 },			/* log of QPs in a group */
-	{ FIELD(0x60, 7, 0), 17 },			/* log of groups */
+	{ FIELD(0x60, 23, 16), 8 },			/* log of QPs in an MCG */
+	{ FIELD(0x60, 7, 0), 17 },			/* log of MCGs */
 	{ FIELD(0x64, 31, 28), 4 },			/* reserved PDs */
 	{ FIELD(0x64, 21, 16), 23 },			/* log of PDs */
 	{ FIELD(0x64, 15, 12), 1 },			/* reserved XRC domains */
 	{ FIELD(0x64, 4, 0), 16 },			/* log of XRC domains */
 	{ FIELD(0x68, 31, 0), CARD_TRAFFIC_COUNTERS },
-	{ FIELD(0x80, 31, 16), 32 },			/* ICM bytes for a read */
+	{ FIELD(0x80, 31, 16), 32 },			/* ICM bytes for an RDMARC entry */
 	{ FIELD(0x80, 15, 0), ICM_QP_BYTES },
 	{ FIELD(0x84, 31, 16), 128 },			/* for a QP's auxiliary context */
 	{ FIELD(0x84, 15, 0), 64 },			/* for its alternate path */
 	{ FIELD(0x88, 31, 16), ICM_QUEUE_BYTES },	/* EQ */
 	{ FIELD(0x88, 15, 0), ICM_QUEUE_BYTES },	/* CQ */
 	{ FIELD(0x8c, 31, 16), ICM_QUEUE_BYTES },	/* SRQ */
-	{ FIELD(0x8c, 15, 0), ICM_MPT_BYTES },		/* a queue's own MPT */
+	{ FIELD(0x8c, 15, 0), ICM_MPT_BYTES },		/* cMPT */
 	{ FIELD(0x90, 31, 16), MTT_BYTES },
 	{ FIELD(0x90, 15, 0), ICM_MPT_BYTES },
 	{ FIELD(0x98, 31, 0), CARD_RESERVED_LKEY },
@@ -196,7 +196,7 @@ enum command_status query_adapter(struct command *command)
 	enum { BOARD_ID = 0xf0, BOARD_ID_BYTES = 16 };
 	char id[BOARD_ID_BYTES] = {};
 
-	/* The firmware turns each dword of the name around. */
+	/* The firmware byte-swaps each dword of the board ID. */
 	g_strlcpy(id, command->card->profile->board_id, sizeof(id));
 	for (size_t at = 0; at < sizeof(id); at += sizeof(u32))
 		store_be32(command->outbox + BOARD_ID + at, load_le(id + at, sizeof(u32)));
@@ -251,7 +251,7 @@ enum command_status mod_stat_cfg(struct command *command)
 	unsigned int port = command->in_modifier >> PORT_SHIFT;
 	u64 guid;
 
-	/* The other variant sets the UAR page size, and the model has only one. */
+	/* The other op_modifier sets the UAR page size, and the model has only one. */
 	if (command->op_modifier != QUERY_PORT_GUID)
 		return STATUS_OK;
 	if (port < 1 || port > CA_PORTS)

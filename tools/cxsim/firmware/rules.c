@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands of managed flow steering. */
+/* The DMFS (managed flow steering) commands. */
 #include "ethernet/rule.h"
 #include "firmware/command.h"
 
@@ -21,7 +21,7 @@ static bool has_room(const struct card *card, const struct rule *rule)
 	return alike < CARD_QPS_PER_RULE && rules->len < card->groups.size;
 }
 
-/* By priority, and the older first. */
+/* Keeps the rules sorted by priority, and by age within a priority. */
 static void insert(GPtrArray *rules, struct rule *rule)
 {
 	unsigned int place = rules->len;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the fuzzers share. Each input gets a new card, so that it fails alone too.
- * It is laid over something valid, so that a few right bytes reach deep.
+ * The fuzzers' shared code. Each input gets a new card, so that a failure reproduces
+ * alone. The input mutates a valid request, so that a few right bytes reach deep.
  */
 #ifndef CXSIM_FUZZ_INPUT_H
 #define CXSIM_FUZZ_INPUT_H
@@ -17,15 +17,15 @@ bool input_left(void);
 u8 input_byte(void);
 u16 input_word(void);
 bool input_flag(void);
-/* Takes a count, then XORs that many bytes into @bytes, from a place that it also takes. */
+/* Reads a count and an offset, then XORs that many input bytes into @bytes at the offset. */
 void input_overlay(u8 *bytes, size_t length);
 
-/* Lets timers fire, and takes what the card has written. */
+/* Lets timers fire, and drains the CQ and the captured frames. */
 void let_card_work(void);
 
-/* Each fuzzer has this. It sets up a host, and reads the input. */
+/* Each fuzzer defines fuzz(), which sets up a host and consumes the input. */
 void fuzz(void);
-/* One of these two. The host is torn down afterwards. */
+/* fuzz() calls one of the two. The host is torn down afterwards. */
 void start_infiniband(void);
 void start_ethernet(void);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What comes from the wire: InfiniBand packets, MADs, Ethernet frames and RoCE. */
+/* Input from the wire: InfiniBand packets, MADs, Ethernet frames and RoCE. */
 #include "fuzz/input.h"
 #include "transport/roce_frame.h"
 
@@ -51,7 +51,7 @@ static struct packet *transport_packet(void)
 	struct packet *packet = packet_to(HOST_LID, qp->number, opcode, input_word() % MOST_BODY);
 	u8 *body = packet->bytes + LRH_BYTES + BTH_BYTES;
 
-	/* A key for whichever header comes first. What lies past the end is not sent. */
+	/* A valid key in the first extended header. Bytes past the packet's end are not sent. */
 	if (qp->context[1] == UD)
 		store_be32(body, HOST_QKEY);
 	else
@@ -76,7 +76,7 @@ static struct packet *management_packet(void)
 	return packet;
 }
 
-/* No fuzzer guesses a CRC, so the packet is sealed after the damage. */
+/* No fuzzer guesses a CRC, so the packet is sealed after the mutation. */
 static void packet_arrives(void)
 {
 	struct packet *packet = input_flag() ? management_packet() : transport_packet();

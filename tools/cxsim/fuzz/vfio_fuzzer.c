@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Messages from the machine, to a running card. Through them come its registers too. */
+/* vfio-user messages to a running card, which also carry its register accesses. */
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -13,7 +13,7 @@
 #define COMMAND_REGISTER 0x80680
 #define COMMAND_DWORDS	7
 
-/* The last memory that was offered, which its owner may cut short at any time */
+/* The last memfd that was mapped, which its owner may truncate at any time */
 static int guest_memory = -1;
 
 static int any_descriptor(void)
@@ -77,7 +77,7 @@ static void write_register(u64 offset, u32 value)
 	deliver(&message, sizeof(message), &(struct vfio_fds){});
 }
 
-/* The mailbox keeps what was there: at first, a QP's context. */
+/* The mailbox keeps its old contents: at first, a QP context. */
 static void any_command(void)
 {
 	u32 dwords[COMMAND_DWORDS] = { [1] = INBOX, [4] = OUTBOX, [6] = COMMAND_GO };

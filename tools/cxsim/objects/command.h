@@ -28,13 +28,13 @@ struct command {
 	struct card *card;
 	const char *name;
 	u16 opcode;
-	u8 op_modifier;		/* the opcode modifier */
-	u32 in_modifier;	/* the input modifier */
+	u8 op_modifier;
+	u32 in_modifier;
 	u64 input;
 	u64 output;
 	u8 inbox[MAILBOX_BYTES];
 	size_t inbox_bytes;
-	/* Comes zeroed. Its first outbox_bytes go to the address in @output. */
+	/* Zeroed at first. The first outbox_bytes are written to the address in @output. */
 	u8 outbox[MAILBOX_BYTES];
 	size_t outbox_bytes;
 };
@@ -44,9 +44,9 @@ enum command_status command_refuse(const struct command *command, enum command_s
 				   const char *name, const char *format, ...) G_GNUC_PRINTF(4, 5);
 /* Refuses a context in which @what is missing or out of range. */
 enum command_status command_bad_context(const struct command *command, const char *what);
-/* Refuses a command whose subject the card does not own. */
+/* Refuses a command whose in_modifier names an object that the card does not own. */
 enum command_status command_no_object(const struct command *command);
-/* Checks that the subject is a free number of @table, with ICM behind it. */
+/* Checks that in_modifier is a free index of @table, with ICM mapped for its context. */
 enum command_status command_check_vacant(const struct command *command,
 					 const struct object_table *table);
 

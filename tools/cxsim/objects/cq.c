@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completion queues: entries, arming, moderation and resizing. */
+/* CQs: writing CQEs, arming, event moderation and resizing. */
 #include "objects/cq.h"
 
 enum {
@@ -103,7 +103,7 @@ bool cq_push(struct cq *cq, u8 *cqe, bool solicited)
 	return true;
 }
 
-/* Entries that software had not polled when it armed count as new. */
+/* CQEs that software had not polled when it armed the CQ count as new. */
 static void arm(struct cq *cq, enum cq_arming arming, u32 consumed)
 {
 	u32 unpolled = (cq->produced - consumed) & COUNT_MASK;
@@ -134,7 +134,7 @@ void cq_doorbell(struct card *card, u32 uar, const u8 *doorbell)
 		return;
 	}
 
-	/* The same sequence number again means that software has yet to see the event. */
+	/* A repeated arm sequence number means that software has not seen the last event yet. */
 	if (cq->fired && sequence == cq->arm_sequence)
 		return;
 	cq->arm_sequence = sequence;
@@ -205,7 +205,7 @@ enum command_status hw2sw_cq(struct command *command)
 	return STATUS_OK;
 }
 
-/* A last entry in the old ring tells software that the rest come in the new one. */
+/* A resize CQE in the old buffer tells software that later CQEs are in the new buffer. */
 static enum command_status resize(struct command *command, struct cq *cq)
 {
 	u8 cqe[CQE_BYTES] = {};
@@ -224,7 +224,7 @@ static enum command_status resize(struct command *command, struct cq *cq)
 	    !ring_publish(cq->card, &cq->ring, cq->produced, cqe))
 		return STATUS_INTERNAL_ERROR;
 
-	/* Software moves the unpolled entries up by one. */
+	/* Software copies the unpolled CQEs to the new buffer, each one index higher. */
 	cq->produced++;
 	cq->solicited++;
 	cq->ring = ring;

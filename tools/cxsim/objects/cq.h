@@ -9,11 +9,11 @@
 
 enum {
 	CQE_QP		= FIELD(0x00, 23, 0),
-	/* Or an invalidated key, or else the P_Key's index */
+	/* Or the invalidated rkey, or else the P_Key index */
 	CQE_IMMEDIATE	= FIELD(0x04, 31, 0),
 	CQE_HAS_GRH	= FLAG(0x08, 31),
 	CQE_PATH_BITS	= FIELD(0x08, 30, 24),
-	/* For XRC, the SRQ */
+	/* For XRC, the SRQN */
 	CQE_SOURCE_QP	= FIELD(0x08, 23, 0),
 	CQE_SL		= FIELD(0x0c, 31, 28),
 	CQE_SLID	= FIELD(0x0c, 15, 0),
@@ -34,7 +34,7 @@ enum {
 	CQE_IS_SEND	= FLAG(0x1c, 6),
 	CQE_OPCODE	= FIELD(0x1c, 4, 0),
 
-	/* For a whole Ethernet frame */
+	/* For a raw Ethernet QP */
 	CQE_FRAME_TAGGED = FLAG(0x00, 29),
 	CQE_RSS_HASH	= FIELD(0x04, 31, 0),
 	CQE_FRAME_TAG	= FIELD(0x0c, 31, 16),
@@ -73,14 +73,14 @@ struct cq {
 	u32 cqn;
 	u32 uar;
 	u32 eqn;
-	u64 db_record;		/* where software keeps its consumer count */
+	u64 db_record;		/* address of the consumer index */
 	struct entry_ring ring;
 	bool timestamps;
 	bool failed;
 	unsigned int users;	/* QPs and SRQs */
 
 	u32 produced;
-	u32 solicited;		/* @produced after the last solicited entry */
+	u32 solicited;		/* @produced after the last solicited CQE */
 	bool ever_solicited;
 
 	enum cq_arming arming;

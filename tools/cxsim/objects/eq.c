@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Event queues, and the interrupts that announce their entries. */
+/* EQs: writing EQEs, and raising their interrupts. */
 #include "objects/eq.h"
 
 enum {

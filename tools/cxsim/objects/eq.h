@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Event queues, and the interrupts that announce their entries. */
+/* EQs: writing EQEs, and raising their interrupts. */
 #ifndef CXSIM_OBJECTS_EQ_H
 #define CXSIM_OBJECTS_EQ_H
 
 #include "objects/icm.h"
 
 #define EQE_BYTES	ENTRY_BYTES
-/* Producer and consumer counts are compared in this many bits. */
+/* The width of a producer or consumer index. */
 #define COUNT_MASK	0xffffff
 
 enum event_type {
@@ -34,7 +34,7 @@ enum {
 
 /* Sends @eqe to the EQ that has been mapped to @type, if any. */
 void event_raise(struct card *card, enum event_type type, u8 *eqe);
-/* For the events that say no more than whose they are. */
+/* For events whose EQE holds only a QPN, CQN or SRQN. */
 void event_raise_for(struct card *card, enum event_type type, u32 object);
 void event_raise_completion(struct card *card, u32 eqn, u32 cqn);
 void eq_doorbell(struct card *card, u32 eqn, const u8 *doorbell);

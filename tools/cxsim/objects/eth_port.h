@@ -12,13 +12,13 @@
 #define ETH_CLASS_UNTAGGED	8
 #define ETH_CLASSES		9
 
-/* What software has set. A reset clears it. */
+/* The port's settings from SET_PORT and VIRT_PORT_MAP. A reset clears them. */
 struct eth_settings {
 	u64 macs[ETH_PORT_MACS];
 	u32 vlans[ETH_PORT_VLANS];
 	/* The longest frame, with its header, its tags and the FCS */
 	unsigned int mtu;
-	/* What is sent on this port leaves by the card's other one. */
+	/* Frames sent on this logical port leave by the other physical port. */
 	bool remapped;
 };
 
@@ -37,9 +37,9 @@ struct eth_port {
 	struct eth_settings set;
 	struct eth_statistics statistics;
 	struct bridge_port link;
-	/* Where frames for the port's own MACs arrive */
+	/* The end point for frames to the port's own MACs */
 	struct wire_end inner;
-	/* Frames that are looped back or mirrored, and so meet no wire */
+	/* Looped-back and mirrored frames, which bypass the wire and its faults */
 	GQueue echoes;
 	struct work echo;
 };

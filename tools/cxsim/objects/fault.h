@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One fault that waits for a firmware command. It outlasts a reset of the card. */
+/* An injected fault that waits for a firmware command. A reset of the card keeps it. */
 #ifndef CXSIM_OBJECTS_FAULT_H
 #define CXSIM_OBJECTS_FAULT_H
 
@@ -9,20 +9,20 @@
 /* An internal error, which mlx4_core passes on as EIO */
 #define FAULT_DEFAULT_STATUS	0x01
 
-/* The command that is struck has no effect. */
+/* The faulted command has no effect. */
 struct command_fault {
-	/* Commands to come, the victim included. Zero when no fault waits. */
+	/* Commands left, the faulted one included. Zero when no fault is armed. */
 	u32 countdown;
 	/* Only commands with this opcode count. */
 	int opcode;
-	/* The victim gets no answer, rather than @status. */
+	/* The faulted command never completes, instead of failing with @status. */
 	bool stalls;
 	u8 status;
-	/* The victim's name, once there is one */
+	/* The faulted command's name, or NULL until the fault strikes */
 	const char *struck;
 };
 
-/* Counts a command, and tells whether it is the victim. */
+/* Counts a command, and returns whether the fault strikes it. */
 static inline bool command_fault_strikes(struct command_fault *fault, u16 opcode, const char *name)
 {
 	if (!fault->countdown || (fault->opcode != FAULT_ANY_OPCODE && fault->opcode != opcode))

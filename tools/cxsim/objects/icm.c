@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ICM: the card's context memory, which the host lends it page by page. */
+/* ICM: host memory that mlx4_core maps, page by page, for the card's contexts. */
 #include "objects/icm.h"
 
 #define ICM_PAGE_BYTES		BIT_ULL(LOG_ICM_PAGE)
 #define ICM_MAX_MAPPED_PAGES	BIT(22)
 #define MAPPING_BYTES		16
 #define MAPPING_LOG_PAGES_MASK	0x1fULL
-/* The firmware asks for a page of its own for this much ICM. */
+/* The firmware asks for one auxiliary ICM page for this much ICM. */
 #define BYTES_PER_AUX_PAGE	(64 * MIB)
 
 struct mapping {
@@ -104,7 +104,7 @@ enum command_status unmap_icm_aux(struct command *command)
 	return STATUS_OK;
 }
 
-/* The driver maps contexts for more EQs than it counted into the size that it gave. */
+/* mlx4_core maps contexts for more EQs than it counted in SET_ICM_SIZE. */
 static bool map_range(struct card *card, const struct mapping *mapping)
 {
 	if (!range_fits(mapping->icm_address, mapping->bytes, ICM_MAX_BYTES) ||
@@ -164,7 +164,7 @@ enum command_status unmap_icm(struct command *command)
 	for (u64 i = 0; i < command->in_modifier; i++) {
 		u64 page = command->input + i * ICM_PAGE_BYTES;
 
-		/* The driver unmaps whole chunks, also where a small table filled less. */
+		/* mlx4_core unmaps whole chunks, even where a small table mapped only a part. */
 		if (!g_hash_table_remove(card->icm_pages, page_key(page)))
 			continue;
 		for (size_t t = 0; t < ARRAY_SIZE(tables); t++)

@@ -14,18 +14,18 @@
 #define LOG_ICM_PAGE		12
 #define LOG_SMALLEST_PAGE	9
 #define LOG_LARGEST_PAGE	31
-/* An EQE or CQE. Where entries are wider, it is their last part. */
+/* The size of an EQE or CQE. With a 64-byte stride, the entry is the second half. */
 #define ENTRY_BYTES		32
 
 enum direction { FROM_HOST, TO_HOST };
 
-/* Memory that a run of MTTs describes. */
+/* A buffer that consecutive MTTs describe. */
 struct mtt_range {
 	u64 mtt;		/* offset into the MTT table, in bytes */
 	unsigned int log_page;
 };
 
-/* A ring of entries that the card writes and then hands over with an owner bit. */
+/* An EQ or CQ buffer. The card writes an entry, then passes it on with the owner bit. */
 struct entry_ring {
 	struct mtt_range pages;
 	u32 size;
@@ -39,7 +39,7 @@ u64 icm_context_address(const struct object_table *table, u32 number);
 /* Checks the list of pages that a mapping command carries. */
 enum command_status icm_check_pages(const struct command *command);
 
-/* Decodes the two dwords in which a queue's context gives page size and MTT. */
+/* Decodes the two dwords in which a queue's context gives its page size and MTT offset. */
 struct mtt_range mtt_range_decode(const u8 *dwords);
 /* Whether each page of the first @length bytes has an MTT. Traces the pages. */
 bool mtt_check(struct card *card, const struct mtt_range *buffer, u64 length);
@@ -48,7 +48,7 @@ bool mtt_translate(struct card *card, const struct mtt_range *buffer, u64 offset
 bool mtt_access(struct card *card, const struct mtt_range *buffer, u64 offset, void *data,
 		size_t length, enum direction way);
 
-/* Marks each entry as not yet written, for a producer that starts at @first. */
+/* Marks each entry as hardware-owned, for a producer index that starts at @first. */
 bool ring_clear(struct card *card, const struct entry_ring *ring, u32 first);
 /* Writes entry number @index, its owner bit last. */
 bool ring_publish(struct card *card, const struct entry_ring *ring, u32 index, u8 *entry);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Handing MPTs to the card and back. */
+/* SW2HW_MPT, HW2SW_MPT and SYNC_TPT. */
 #include "objects/mpt.h"
 
 enum {
@@ -144,7 +144,7 @@ enum command_status hw2sw_mpt(struct command *command)
 	return STATUS_OK;
 }
 
-/* Returns whether the entry is lent no more. */
+/* Returns whether the MPT is no longer software-owned. */
 static gboolean reload_if_hw_owned(void *key, void *value, void *data)
 {
 	struct command *command = data;
@@ -157,7 +157,7 @@ static gboolean reload_if_hw_owned(void *key, void *value, void *data)
 	if (field_get(entry, MPT_STATUS) != MPT_VALID)
 		return false;
 
-	/* A page of ICM that has been mapped anew holds nothing of the entry. */
+	/* An ICM page that was unmapped and mapped again no longer holds the MPT. */
 	if (field_get(entry, MPT_IS_MR) &&
 	    table_key(&card->mpts, field_get(entry, MPT_KEY_INDEX)) == key) {
 		adopt(command, index, entry);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The memory protection table: regions and windows, each found by its key. */
+/* The memory protection table (MPT): MRs and MWs, each found by its key. */
 #ifndef CXSIM_OBJECTS_MPT_H
 #define CXSIM_OBJECTS_MPT_H
 
@@ -21,11 +21,11 @@ struct mpt {
 	unsigned int access;
 	u64 start;
 	u64 length;
-	bool free;		/* grants nothing until it is registered or bound */
+	bool free;		/* no access until fast-registered or bound */
 	bool local_invalidate;
 	bool remote_invalidate;
 
-	/* A region */
+	/* For an MR */
 	bool is_mr;
 	bool physical;
 	bool fast_register;
@@ -33,16 +33,16 @@ struct mpt {
 	struct mtt_range pages;
 	unsigned int bound_mws;
 
-	/* A window */
+	/* For an MW */
 	bool is_type_2;
 	u32 bound_qp;
 	struct mpt *mr;
-	u64 mr_address;		/* what @start stands for */
+	u64 mr_address;		/* the MR's address for @start */
 };
 
-/* The entry that @key points at, whatever that entry's own key is now. */
+/* The MPT at the index in @key, whatever that MPT's current key is. */
 struct mpt *mpt_slot(struct card *card, u32 key);
-/* The entry that has @key, or NULL. */
+/* The MPT whose current key is @key, or NULL. */
 struct mpt *mpt_find(struct card *card, u32 key);
 void mpt_unbind(struct mpt *mw);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reaches host memory through MTTs, which the driver writes straight into ICM. */
+/* Address translation through MTTs, which mlx4_core writes straight into ICM. */
 #include <json-c/json.h>
 
 #include "objects/icm.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Multicast groups: a hash table whose chains the driver links itself. */
+/* The MCG table: a hash table of multicast groups, whose chains mlx4_core links. */
 #include <zlib.h>
 
 #include "ethernet/rule.h"
@@ -14,7 +14,7 @@ enum {
 	MEMBER_BLOCKS_LOOPBACK	= FLAG(0, 30),
 	MEMBER_QP		= FIELD(0, 23, 0),
 
-	/* For Ethernet, the GID of a group is made of these. */
+	/* An Ethernet MCG's GID holds these fields. */
 	KEY_PORT		= FIELD(0x04, 23, 16),
 	KEY_IS_UNICAST		= FLAG(0x04, 1),
 	KEY_MAC			= 0x0a,
@@ -35,7 +35,7 @@ static const u8 *group_find(struct card *card, const u8 *gid, enum protocol prot
 {
 	const u8 *group = table_find(&card->groups, bucket(card, gid));
 
-	/* The count ends a chain that has been linked in a circle. */
+	/* The count bounds the walk of a chain that has a loop. */
 	for (unsigned int left = table_count(&card->groups); group && left; left--) {
 		u32 next = field_get(group, GROUP_NEXT);
 
@@ -82,7 +82,7 @@ GArray *group_members(struct card_port *port, const u8 *gid)
 	GArray *members = list_members(group_find(port->card, gid, PROTOCOL_INFINIBAND));
 	const GPtrArray *rules = port->card->rules;
 
-	/* A card has groups or rules, never both. */
+	/* A card uses MCG entries or DMFS rules, never both. */
 	for (unsigned int i = 0; i < rules->len; i++) {
 		const struct rule *rule = rules->pdata[i];
 		struct group_member member = { rule->qp, !rule->allows_loopback };
@@ -133,7 +133,7 @@ enum command_status read_mcg(struct command *command)
 	return refuse_if_managed(command);
 }
 
-/* The driver abandons an overflow entry by linking past it, without emptying it. */
+/* mlx4_core frees an AMGM entry by linking past it, without clearing it. */
 static void drop_if_bypassed(struct card *card, const u8 *before, const u8 *after)
 {
 	u32 old_next = before ? field_get(before, GROUP_NEXT) : 0;

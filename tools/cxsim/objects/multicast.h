@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Multicast groups: a hash table whose chains the driver links itself. */
+/* The MCG table: a hash table of multicast groups, whose chains mlx4_core links. */
 #ifndef CXSIM_OBJECTS_MULTICAST_H
 #define CXSIM_OBJECTS_MULTICAST_H
 
@@ -11,11 +11,11 @@ struct group_member {
 };
 
 /*
- * The struct group_member of each QP that is attached to an InfiniBand or RoCE
- * group, under either kind of steering. The caller frees the array.
+ * Returns a struct group_member for each QP that is attached to an InfiniBand or RoCE
+ * MGID, under B0 steering or DMFS. The caller frees the array.
  */
 GArray *group_members(struct card_port *port, const u8 *gid);
-/* Without managed steering: those attached to @mac, or else the promiscuous ones. */
+/* For B0 steering: the QPs attached to @mac, or else the promiscuous QPs. */
 GArray *group_members_of_mac(struct card_port *port, u64 mac);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What all the cards share, and what sets each apart. */
+/* The limits that all adapters share, and the capabilities that set each apart. */
 #ifndef CXSIM_OBJECTS_PROFILE_H
 #define CXSIM_OBJECTS_PROFILE_H
 
@@ -27,17 +27,17 @@
 
 #define UAR_BYTES		4096
 #define UAR_PAGES		2048
-/* The pages below this one hold only the doorbells of EQs. */
+/* UARs below this index hold only EQ doorbells. */
 #define UAR_FIRST_FOR_QUEUES	128
 #define BLUEFLAME_REGISTER_BYTES 512
 
-/* Where QUERY_FW says that things are in the first BAR. */
+/* Offsets in BAR 0, as QUERY_FW reports them. */
 #define REGISTER_ERROR_BUFFER	0x1f020
 #define REGISTER_ERROR_DWORDS	16
 #define REGISTER_CLOCK		0x78f50
 #define REGISTER_CLEAR_INTERRUPT 0xf0058
 
-/* As QUERY_PORT names them */
+/* Speed codes of QUERY_PORT */
 enum ethernet_speed { ETHERNET_10G = 0x01, ETHERNET_40G = 0x40 };
 
 struct card_profile {

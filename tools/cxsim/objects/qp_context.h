@@ -24,9 +24,9 @@ enum service_type {
 	SERVICE_UC	= 1,
 	SERVICE_UD	= 3,
 	SERVICE_XRC	= 6,
-	/* Software writes the packet's headers itself: QP0 and QP1. */
+	/* The MLX transport of QP0 and QP1: software builds the packet headers. */
 	SERVICE_MLX	= 7,
-	/* In no context: the model's name for a raw QP that starts with an Ethernet path. */
+	/* Not a hardware value: an MLX QP whose path is Ethernet at RST2INIT. */
 	SERVICE_ETHERNET,
 };
 
@@ -81,7 +81,7 @@ enum {
 	QPC_PAGES		= 0xc8,
 };
 
-/* A path and a UD address vector agree from PATH_HAS_GRH to PATH_DGID. */
+/* A path and a UD address vector have the same layout from PATH_HAS_GRH to PATH_DGID. */
 enum {
 	PATH_PKEY_INDEX		= FIELD(0x00, 6, 0),
 	PATH_COUNTER		= FIELD(0x04, 31, 24),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What RoCE keeps for a port: the GIDs that the driver has given it. */
+/* A RoCE port's GID table, as SET_PORT wrote it. */
 #ifndef CXSIM_OBJECTS_ROCE_PORT_H
 #define CXSIM_OBJECTS_ROCE_PORT_H
 
@@ -9,7 +9,7 @@
 
 struct roce_gid {
 	u8 gid[16];		/* all zero if the slot is empty */
-	bool roce_v2;		/* RoCE v2 */
+	bool roce_v2;
 };
 
 struct roce_port {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Shared receive queues: a list of WQEs, each naming the next. */
+/* SRQs: a linked list of receive WQEs. */
 #include "objects/srq.h"
 
 enum {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Shared receive queues: a list of WQEs, each naming the next. */
+/* SRQs: a linked list of receive WQEs. */
 #ifndef CXSIM_OBJECTS_SRQ_H
 #define CXSIM_OBJECTS_SRQ_H
 
 #include "objects/cq.h"
 
 #define SRQ_CONTEXT_BYTES	0x30
-/* The link to the next WQE comes before the scatter list. */
+/* A WQE's next segment comes before its scatter list. */
 #define SRQ_LINK_BYTES		16
 #define RECEIVE_WQE_MAX_BYTES	512
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The inside of a card, for its registers, its firmware and its transport. */
+/* A card's state, which the registers, the firmware and the transport share. */
 #ifndef CXSIM_OBJECTS_STATE_H
 #define CXSIM_OBJECTS_STATE_H
 
@@ -47,7 +47,7 @@ enum card_counter {
 	CARD_COUNTERS
 };
 
-/* Each phase allows the commands that lead to the next. */
+/* The steps of bring-up. Each phase allows the commands that lead to the next. */
 enum card_phase {
 	PHASE_RESET,
 	PHASE_AREA_MAPPED,
@@ -55,7 +55,7 @@ enum card_phase {
 	PHASE_HCA_OPEN,
 };
 
-/* The objects of one kind that the card owns, and where their contexts lie in ICM. */
+/* The hardware-owned objects of one type, and where their contexts lie in ICM. */
 struct object_table {
 	GHashTable *objects;
 	u64 icm_base;
@@ -75,13 +75,13 @@ struct card_port {
 	struct card *card;
 	bool suggests_ethernet;
 	bool ethernet;
-	/* Without managed steering: the groups that get other multicast, and other unicast */
+	/* For B0 steering: the default MCG entries for multicast and for unicast */
 	u8 *promiscuous[2];
 	bool open;
 	u32 diagnostics[DIAGNOSTIC_BYTES / sizeof(u32)];
 };
 
-/* What INIT_HCA and the commands after it have set up. A reset clears it. */
+/* The state that INIT_HCA and later commands set up. A reset clears it. */
 struct card_setup {
 	enum card_phase phase;
 	u8 parameters[0x200];
@@ -95,7 +95,7 @@ struct card_setup {
 	u32 group_buckets;
 	bool managed_steering;
 	u64 last_rule_id;
-	/* A QP takes packets from either port, whichever its path names. */
+	/* In a bond a QP receives from either port, whichever port its path names. */
 	bool bonded;
 	u16 roce_v2_port;
 	struct eq *eq_for_event[EVENT_TYPES];
@@ -111,22 +111,22 @@ struct card {
 
 	u8 hcr[HCR_BYTES];
 	bool owned;
-	/* After a fatal error, until a reset */
+	/* Set by a fatal error, until a reset */
 	bool halted;
 	struct command_fault command_fault;
-	/* How long the firmware lets each command wait, in nanoseconds. It outlasts a reset. */
+	/* The delay before each command runs, in nanoseconds. A reset keeps it. */
 	u64 command_delay;
 	struct timer command_timer;
-	/* Of what the card says it has; the pages stay. */
+	/* QUERY_DEV_CAP reports no BlueFlame. The BlueFlame pages still work. */
 	bool hides_blueflame;
 	struct card_setup setup;
 
 	GHashTable *icm_pages;
 	GHashTable *blueflame_buffers;
 	struct object_table eqs, cqs, srqs, qps, mpts, groups;
-	/* MPTs that software has taken back, and may edit and return through ICM. */
+	/* MPTs after HW2SW_MPT, which software may edit in ICM and return with SYNC_TPT. */
 	GHashTable *sw_owned_mpts;
-	/* Of managed steering, in the order in which they are tried */
+	/* DMFS rules, in the order in which they are matched */
 	GPtrArray *rules;
 
 	u64 counters[CARD_COUNTERS];
@@ -143,7 +143,7 @@ static inline struct card_port *card_port_of(struct ca_port *ca)
 	return container_of(ca, struct card_port, ca);
 }
 
-/* Numbers may carry bits above the size of their table, which the card ignores. */
+/* The card ignores the bits of an object number above the size of its table. */
 static inline void *table_key(const struct object_table *table, u32 number)
 {
 	return GUINT_TO_POINTER(number & (table->size - 1));
@@ -159,7 +159,7 @@ static inline void table_add(struct object_table *table, u32 number, void *objec
 	g_hash_table_insert(table->objects, table_key(table, number), object);
 }
 
-/* Also frees the object. */
+/* Removes and frees the object. */
 static inline void table_remove(struct object_table *table, u32 number)
 {
 	g_hash_table_remove(table->objects, table_key(table, number));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The counters that software reads with commands. */
+/* DIAG_RPRT and QUERY_IF_STAT. */
 #include "objects/statistics.h"
 
 #define TRANSPORT_ERRORS	2

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The transport's diagnostic counters, by their place in the reply to DIAG_RPRT. */
+/* The transport's diagnostic counters, by their offset in the output of DIAG_RPRT. */
 #ifndef CXSIM_OBJECTS_STATISTICS_H
 #define CXSIM_OBJECTS_STATISTICS_H
 

@@ -13,7 +13,7 @@ enum capture_format {
 /* On failure returns false and sets errno. */
 bool capture_open(const char *path, enum capture_format format);
 void capture_close(void);
-/* These do nothing unless a capture is open. */
+/* Neither function does anything unless a capture is open. */
 void capture_packet(const struct packet *packet);
 void capture_frame(const struct packet *frame);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An Ethernet frame. In a struct packet it starts at its destination, and has no FCS. */
+/* An Ethernet frame. In a struct packet it starts at the DMAC, and has no FCS. */
 #ifndef CXSIM_PACKET_FRAME_H
 #define CXSIM_PACKET_FRAME_H
 
@@ -23,7 +23,7 @@
 #define VLAN_ID_MASK		0x0fff
 #define VLAN_PRIORITY_SHIFT	13
 
-/* All of these want a frame of FRAME_HEADER_BYTES or more. */
+/* All the frame_ functions need a frame of FRAME_HEADER_BYTES or more. */
 static inline u64 frame_destination(const struct packet *frame)
 {
 	return load_be48(frame->bytes);
@@ -40,7 +40,7 @@ static inline bool frame_is_tagged(const struct packet *frame)
 	       frame->length >= FRAME_HEADER_BYTES + VLAN_TAG_BYTES;
 }
 
-/* The priority and the VLAN, or 0 if there is no tag. */
+/* The TCI (priority and VLAN ID), or 0 if there is no tag. */
 static inline u16 frame_tag(const struct packet *frame)
 {
 	return frame_is_tagged(frame) ? load_be16(frame->bytes + FRAME_HEADER_BYTES) : 0;
@@ -51,7 +51,7 @@ static inline size_t frame_header_bytes(const struct packet *frame)
 	return FRAME_HEADER_BYTES + (frame_is_tagged(frame) ? VLAN_TAG_BYTES : 0);
 }
 
-/* Of what follows the tag, if there is one. */
+/* The EtherType, after the VLAN tag if there is one. */
 static inline u16 frame_type(const struct packet *frame)
 {
 	return load_be16(frame->bytes + frame_header_bytes(frame) - sizeof(u16));
@@ -62,7 +62,7 @@ static inline bool mac_is_group(u64 mac)
 	return mac & MAC_GROUP_BIT;
 }
 
-/* What follows the header, which need not be IP. */
+/* The frame's payload, which need not be IP. */
 struct ip_packet frame_ip(const struct packet *frame);
 void frame_pad(struct packet *frame);
 void frame_insert_tag(struct packet *frame, u16 tag);

@@ -62,7 +62,7 @@ bool ip_dissect(struct ip_packet packet, struct ip_layers *layers)
 		return true;
 
 	layers->protocol = layers->next_header;
-	/* The headers of a large send may state any length, or none. */
+	/* The IP header of an LSO send may state any length, or 0. */
 	stated = ipv6 ? header + field_get(ip, IPV6_PAYLOAD_LENGTH) : field_get(ip, IPV4_LENGTH);
 	if (stated >= header + least && stated < packet.length)
 		layers->l4_bytes = stated - header;
@@ -107,7 +107,7 @@ bool ip_insert_checksums(struct ip_packet packet, bool ip, bool l4)
 	if (l4 && layers.protocol) {
 		u32 field = layers.protocol == IPPROTO_TCP ? TCP_CHECKSUM : UDP_CHECKSUM;
 
-		/* To UDP a zero means no checksum, so the other zero is sent. */
+		/* A UDP checksum of 0 means none, so 0xffff is sent in its place. */
 		field_set(layers.l4, field, 0);
 		field_set(layers.l4, field, (u16)~l4_sum(&layers) ?: SUM_OK);
 	}

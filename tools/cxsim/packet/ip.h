@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the card understands of IP packets, on either kind of link. */
+/* The card's IP parsing, checksum offload and LSO, for IPoIB and Ethernet. */
 #ifndef CXSIM_PACKET_IP_H
 #define CXSIM_PACKET_IP_H
 
@@ -9,7 +9,7 @@
 
 #define IP_PORTS_BYTES	4
 
-/* A packet, as the link's header presents it. */
+/* A network-layer packet, with the EtherType from its link-layer header. */
 struct ip_packet {
 	u16 ethertype;
 	u8 *bytes;
@@ -21,7 +21,7 @@ struct ip_layers {
 	bool fragment;
 	u8 next_header;
 	u8 protocol;		/* TCP, UDP, or 0 for all else and for fragments */
-	/* The source, then the destination */
+	/* The source address, then the destination address */
 	const u8 *addresses;
 	size_t address_bytes;
 	u8 *l4;
@@ -33,12 +33,12 @@ struct checksum_verdict {
 	bool ip_ok, l4_ok;
 };
 
-/* Each of these leaves alone a packet that it does not understand, and returns false. */
+/* Each function returns false, and changes nothing, for a packet that it cannot parse. */
 bool ip_dissect(struct ip_packet packet, struct ip_layers *layers);
 bool ip_insert_checksums(struct ip_packet packet, bool ip, bool l4);
 /*
- * Makes the headers, copied from a large send, right for segment number @index,
- * which starts @offset bytes into the data.
+ * Adjusts the headers, copied from an LSO WQE, for segment number @index, which starts
+ * @offset bytes into the data.
  */
 bool ip_fix_segment(struct ip_packet packet, unsigned int index, u32 offset, bool last);
 struct checksum_verdict ip_verify(struct ip_packet packet);

@@ -40,7 +40,7 @@ u8 *packet_put(struct packet *packet, size_t length)
 	return memset(room, 0, length);
 }
 
-/* The fields that a switch or a router may change count as all ones. */
+/* The ICRC treats the variant fields, which a switch or router may change, as all ones. */
 static u32 invariant_crc(const struct packet *packet, size_t length)
 {
 	size_t header_bytes = packet_bth_offset(packet) + BTH_BYTES;

@@ -30,7 +30,7 @@
 #define GRH_NEXT_IS_BTH		0x1b
 #define BTH_UD_SEND_ONLY	0x64
 
-/* Each field counts from the start of its own header. */
+/* Each field's offset is from the start of its own header. */
 enum {
 	LRH_VL			= FIELD(0, 31, 28),
 	LRH_VERSION		= FIELD(0, 27, 24),
@@ -84,11 +84,11 @@ u8 *packet_put(struct packet *packet, size_t length);
  * appends the ICRC and the VCRC.
  */
 void packet_seal(struct packet *packet);
-/* Moves a sealed packet to another virtual lane. */
+/* Changes the VL of a sealed packet, and its VCRC with it. */
 void packet_set_vl(struct packet *packet, unsigned int vl);
-/* Whether it has LRH, GRH if announced, and BTH, and its lengths agree. */
+/* Whether the packet has an LRH, a GRH if the LNH says so, a BTH, and consistent lengths. */
 bool packet_well_formed(const struct packet *packet);
-/* Whether it is well formed and both CRCs are right. */
+/* Whether the packet is well formed, and its ICRC and VCRC are right. */
 bool packet_verify(const struct packet *packet);
 
 static inline bool packet_has_grh(const struct packet *packet)
@@ -123,7 +123,7 @@ static inline bool lid_is_multicast(u16 lid)
 	return lid >= LID_MULTICAST_FIRST && lid != LID_PERMISSIVE;
 }
 
-/* The same partition, and at least one full member. */
+/* P_Keys match if they name the same partition, and at least one is a full member. */
 static inline bool pkeys_match(u16 a, u16 b)
 {
 	u16 partition = a & ~PKEY_FULL_MEMBER;

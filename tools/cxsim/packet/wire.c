@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 
-/* How long a packet that was held back waits for another to overtake it */
+/* How long a packet that is held for reordering waits for another to overtake it */
 #define HOLD_TIME	NSEC_PER_MSEC
 
 struct flight {
@@ -20,7 +20,7 @@ static struct flight held;
 
 static void deliver(struct work *work)
 {
-	/* The answers to these packets wait for the next turn. */
+	/* Packets that are sent in response to these are delivered in the next turn. */
 	for (unsigned int due = flights.length; due && flights.length; due--) {
 		g_autofree struct flight *flight = g_queue_pop_head(&flights);
 

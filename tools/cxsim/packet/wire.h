@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Packets in flight from adapters, and the faults that befall them. */
+/* Packets in flight, and the injected wire faults: loss, duplication and reordering. */
 #ifndef CXSIM_PACKET_WIRE_H
 #define CXSIM_PACKET_WIRE_H
 
@@ -8,7 +8,7 @@
 
 /* Where a packet in flight is going. */
 struct wire_end {
-	/* Takes over @packet. */
+	/* Consumes @packet. */
 	void (*arrive)(struct wire_end *end, struct packet *packet);
 };
 
@@ -31,11 +31,11 @@ extern struct wire_counters wire_counters;
 
 void wire_seed(u64 seed);
 /*
- * Exposes @packet to the faults, and queues it for @to. Senders have the faults
- * spare the packets that keep the network up.
+ * Applies the wire faults to @packet, and queues it for @to. Senders set @spared to exempt
+ * management traffic.
  */
 void wire_send(struct wire_end *to, struct packet *packet, bool spared);
-/* Only queues it. */
+/* Queues @packet with no faults. */
 void wire_queue(struct wire_end *to, struct packet *packet);
 /* Drops the packets that are on their way to @end. */
 void wire_purge(const struct wire_end *end);

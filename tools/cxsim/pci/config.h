@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The layout of the configuration space. For pci/ itself. */
+/* The layout of the configuration space. Private to pci/. */
 #ifndef CXSIM_PCI_CONFIG_H
 #define CXSIM_PCI_CONFIG_H
 

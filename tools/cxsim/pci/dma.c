@@ -17,7 +17,7 @@ struct dma_window {
 	struct shared_file *file;
 };
 
-/* Windows never overlap, so a range compares equal to any window that it touches. */
+/* DMA windows never overlap, so a range compares equal to any window that it touches. */
 static int compare_windows(const void *left, const void *right, void *unused)
 {
 	const struct dma_window *a = left, *b = right;
@@ -46,7 +46,7 @@ static bool range_is_valid(u64 address, u64 size)
 	return size && size - 1 <= UINT64_MAX - address;
 }
 
-/* The name of the violation that the access would be, or NULL. */
+/* The violation that the access would cause, or NULL. */
 static const char *find_fault(struct pci_function *pci, u64 address, size_t length,
 			      unsigned int right)
 {
@@ -82,7 +82,7 @@ static bool permit(struct pci_function *pci, u64 address, size_t length, unsigne
 	return !fault;
 }
 
-/* For a permitted access: where @address is. Cuts @length at the window's end. */
+/* Translates @address for a permitted access, and clips @length at the window's end. */
 static void *translate(struct pci_function *pci, u64 address, size_t *length)
 {
 	const struct dma_window *window = window_at(pci, address);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The function's view of the machine's memory. An access that fails returns
- * false, and is the violation dma_unmapped, dma_denied or dma_master_off.
- * Accesses take effect in the order of the calls.
+ * The PCI function's DMA to guest memory. An access that fails returns false, and is the
+ * violation dma_unmapped, dma_denied or dma_master_off. Accesses take effect in the order
+ * of the calls.
  */
 #ifndef CXSIM_PCI_DMA_H
 #define CXSIM_PCI_DMA_H
@@ -20,19 +20,18 @@ bool dma_read(struct pci_function *pci, u64 address, void *data, size_t length);
 bool dma_write(struct pci_function *pci, u64 address, const void *data, size_t length);
 
 /*
- * One untorn access to an aligned big-endian dword (else dma_unaligned), with
- * @value in host order. Later reads see memory at least as new as a load did;
- * whoever sees a publication also sees all earlier writes.
+ * One atomic access to an aligned big-endian dword (else dma_unaligned), with @value in
+ * host order. The load has acquire semantics, and the store has release semantics.
  */
 bool dma_load_be32(struct pci_function *pci, u64 address, u32 *value);
 bool dma_publish_be32(struct pci_function *pci, u64 address, u32 value);
 bool dma_publish_byte(struct pci_function *pci, u64 address, u8 value);
 
-/* Whether dma_read() would succeed. Never a violation: for prefetching. */
+/* Whether dma_read() would succeed. Reports no violation. */
 bool dma_readable(struct pci_function *pci, u64 address, size_t length);
 
 /*
- * For the machine, and for tests. These return 0 or a negative errno.
+ * For the vfio-user server, and for tests. Each returns 0 or a negative errno.
  * dma_map_memory() borrows @memory; with NULL, the window cannot be reached.
  * dma_map_file() does not keep @fd.
  */

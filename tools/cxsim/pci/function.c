@@ -70,7 +70,7 @@ bool pci_msix_enabled(const struct pci_function *pci)
 	return config_word(pci, CONFIG_MSIX + PCI_MSIX_FLAGS) & PCI_MSIX_FLAGS_ENABLE;
 }
 
-/* The machine emulates the table and its masks; here a vector waits only for a route. */
+/* QEMU emulates the MSI-X table and masks; a vector is pending only while it has no eventfd. */
 void pci_raise_msix(struct pci_function *pci, unsigned int vector)
 {
 	if (vector >= PCI_MSIX_VECTORS || !pci_msix_enabled(pci))

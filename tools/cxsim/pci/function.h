@@ -36,7 +36,7 @@ struct pci_ops {
 			 void *data, size_t length);
 	void (*bar_write)(struct pci_function *pci, unsigned int bar, u64 offset,
 			  const void *data, size_t length);
-	/* The function was reset, or the machine has gone: drop all state. */
+	/* The function was reset, or QEMU has disconnected: drop all state. */
 	void (*reset)(struct pci_function *pci);
 };
 
@@ -44,13 +44,13 @@ struct pci_function {
 	const char *name;
 	const struct pci_ops *ops;
 	struct pci_identity identity;
-	/* Out of its slot: reads give all ones, and writes are lost. */
+	/* Surprise-removed: reads give all ones, and writes are lost. */
 	bool absent;
 	u8 config[PCI_CONFIG_BYTES];
 	u8 writable[PCI_CONFIG_BYTES];
 	u8 msix_table[PCI_MSIX_VECTORS * PCI_MSIX_VECTOR_BYTES];
 
-	/* Event descriptors, or -1. The function closes them. */
+	/* Eventfds, or -1. The function closes them. */
 	int msix_fd[PCI_MSIX_VECTORS];
 	int intx_fd;
 	bool msix_pending[PCI_MSIX_VECTORS];
@@ -72,7 +72,7 @@ void pci_raise_msix(struct pci_function *pci, unsigned int vector);
 /* Sets the level of the interrupt pin, which is silent while MSI-X is on. */
 void pci_set_intx(struct pci_function *pci, bool asserted);
 
-/* For the machine. An access out of range returns false. */
+/* For the vfio-user server. An access out of range returns false. */
 u64 pci_bar_size(unsigned int bar);
 bool pci_config_read(struct pci_function *pci, u64 offset, void *data, size_t length);
 bool pci_config_write(struct pci_function *pci, u64 offset, const void *data, size_t length);
@@ -81,14 +81,14 @@ bool pci_bar_read(struct pci_function *pci, unsigned int bar, u64 offset,
 bool pci_bar_write(struct pci_function *pci, unsigned int bar, u64 offset,
 		   const void *data, size_t length);
 void pci_reset(struct pci_function *pci);
-/* The machine is not told. A function that leaves its slot loses all its state. */
+/* Surprise removal or insertion, with no hot-plug event. Removal resets the function. */
 void pci_set_absent(struct pci_function *pci, bool absent);
-/* Resets the function, and forgets the machine's memory and interrupts. */
+/* Resets the function, and drops the guest's DMA mappings and eventfds. */
 void pci_disconnect(struct pci_function *pci);
-/* These two take over @fd, which may be -1. */
+/* The MSI-X and INTx routes each take ownership of @fd, which may be -1. */
 void pci_route_msix(struct pci_function *pci, unsigned int vector, int fd);
 void pci_route_intx(struct pci_function *pci, int fd);
-/* The pin masks itself when it fires, until the machine has handled it. */
+/* INTx masks itself when it fires, until QEMU unmasks it. */
 void pci_mask_intx(struct pci_function *pci, bool masked);
 
 #endif

@@ -41,7 +41,7 @@ static struct shared_file *map_file(int fd, const struct stat *status, bool writ
 	return file;
 }
 
-/* Touching a mapped page that has been cut off its file would end the program. */
+/* An access to a mapped page past the end of a truncated file would raise SIGBUS. */
 static bool may_shrink(int fd)
 {
 	int seals = fcntl(fd, F_GET_SEALS);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A file that holds a machine's memory. Behind an IOMMU each page is a window
- * of its own, so the file is mapped once and the windows share that mapping.
+ * A file that holds a guest's memory. Behind an IOMMU each page is a DMA window of its
+ * own, so the file is mapped once and the windows share that mapping.
  */
 #ifndef CXSIM_PCI_SHARED_FILE_H
 #define CXSIM_PCI_SHARED_FILE_H

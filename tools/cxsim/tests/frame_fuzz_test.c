@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Seeded nonsense on Ethernet ports, under the sanitizers. The card must survive it. */
+/* Seeded random input on Ethernet ports, under the sanitizers. The card must survive it. */
 #include "base/random.h"
 #include "tests/host_ethernet.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* QPs of whole frames: their offloads, loopback, and the ports beneath them. */
+/* Raw Ethernet QPs: their offloads, loopback, and their ports. */
 #include "tests/host_ethernet.h"
 
 #include <zlib.h>

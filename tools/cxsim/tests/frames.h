@@ -26,15 +26,15 @@ struct tap {
 	GPtrArray *frames;
 };
 
-/* Its checksums are zero, and byte N of its payload is N. */
+/* The frame's checksums are zero, and byte N of its payload is N. */
 struct packet frame_of(struct flow flow);
 
-/* Its link comes up. */
+/* Attaches the tap, and brings its link up. */
 void tap_attach(struct tap *tap, struct bridge *bridge);
 void tap_detach(struct tap *tap);
 /* Sends a padded copy of the flow's frame, and lets it arrive. */
 void tap_send(struct tap *tap, struct flow flow);
-/* How many frames have come since the last call. Forgets them. */
+/* Returns how many frames have arrived since the last call, and discards them. */
 unsigned int tap_take(struct tap *tap);
 
 #endif

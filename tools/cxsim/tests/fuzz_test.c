@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Seeded nonsense, under the sanitizers. The card must survive it, and still answer. */
+/* Seeded random input, under the sanitizers. The card must survive it, and still answer. */
 #include "base/random.h"
 #include "tests/host.h"
 #include "transport/message.h"

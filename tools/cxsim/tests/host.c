@@ -159,7 +159,7 @@ static void register_memory(void)
 {
 	u8 *entry = empty_inbox();
 
-	store_be32(entry, 0x7d00);			/* a region, with five rights */
+	store_be32(entry, 0x7d00);			/* an MR, with five access flags */
 	store_be32(entry + 0x08, HOST_KEY >> 8);
 	store_be32(entry + 0x0c, HOST_PD);
 	store_be64(entry + 0x18, HOST_BYTES);

@@ -20,7 +20,7 @@
 #define HOST_LID	4
 #define HOST_UAR	128
 #define HOST_PD		5
-/* Grants all rights to all of memory. */
+/* The key of an MR that covers all of memory, with all access flags. */
 #define HOST_KEY	0x200
 #define HOST_QKEY	0x1234
 #define INBOX		0x1000
@@ -80,7 +80,7 @@ extern u8 memory[HOST_BYTES];
 /* host.c. The fixtures leave port 1 active, with an EQ, a CQ and HOST_KEY. */
 int host_setup_cx2(void **state);
 int host_setup_cx3(void **state);
-/* Their first and last steps, for a fixture with other ports. */
+/* The fixtures' first and last steps, for a fixture with other ports. */
 void host_open(const char *adapter, unsigned int entry_bytes, bool managed_steering);
 void host_create_queues(void);
 /* The part of host_open() that has to be done again after a reset. */
@@ -95,23 +95,23 @@ void assert_violation(const char *name);
 u32 host_allocate(size_t bytes);
 u8 *empty_inbox(void);
 void write32(unsigned int bar, u64 offset, u32 value);
-/* From the first BAR */
+/* Reads BAR 0. */
 u32 read32(u64 offset);
-/* @control is the register's last dword but for the go bit. Returns what that dword becomes. */
+/* @control is the HCR's last dword, without the go bit. Returns what that dword becomes. */
 u32 command_post(u32 control, u32 in_modifier, u64 input);
 /* Returns the status. */
 u8 command_with(u16 opcode, u8 modifier, u32 in_modifier, u64 input);
 u8 command(u16 opcode, u32 in_modifier);
-/* What the last command left in the register. */
+/* The last command's out_param. */
 u64 command_output(void);
 void command_ok(u16 opcode, u32 in_modifier);
-/* Also leaves the ring's context in the inbox. */
+/* Allocates an EQ or CQ buffer, and leaves its context in the inbox. */
 struct ring ring_describe(unsigned int log_size);
 struct ring cq_create(unsigned int log_size);
 /* The next entry, or NULL if the card has not written it. */
 const u8 *ring_poll(struct ring *ring);
 
-/* host_qp.c. Edit a pair's context between the first two of these. */
+/* host_qp.c. Edit a QP's context between pair_describe() and pair_connect(). */
 struct pair pair_describe(unsigned int service_type, const struct ring *cq);
 void pair_connect(struct pair *qp, u32 peer);
 u8 pair_move(struct pair *qp, u16 opcode);

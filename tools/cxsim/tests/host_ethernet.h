@@ -16,7 +16,7 @@ enum {
 	FLOW_ATTACH = 0x65, FLOW_DETACH = 0x66,
 };
 
-/* A rule on its way to the card */
+/* A FLOW_ATTACH mailbox under construction */
 struct flow_rule {
 	size_t length;
 	u8 bytes[0x100];
@@ -33,9 +33,9 @@ int host_teardown_ethernet(void **state);
 #define rules_test(test) \
 	cmocka_unit_test_setup_teardown(test, host_setup_by_rules, host_teardown_ethernet)
 
-/* A raw packet QP of port 1. Edit its context between these two. */
+/* A raw packet QP of port 1. Edit its context before raw_start(). */
 struct pair raw_describe(void);
-/* Also fills its receive queue, all with one buffer, whose address it returns. */
+/* Starts the QP and fills its RQ. All WQEs share one buffer, whose address is returned. */
 u32 raw_start(struct pair *qp);
 struct pair raw_started(void);
 /* An unsignalled send. Byte 11 has its flags. */
@@ -51,7 +51,7 @@ u64 rule_attach(const struct flow_rule *rule);
 /* Attaches a rule with no pattern. */
 u64 rule_for_all(u8 type, const struct pair *qp);
 
-/* Polls host.cq dry. Returns BIT_ULL() of each QP that has received; none may have twice. */
+/* Drains host.cq. Returns BIT_ULL() of each QPN that has received; none may have twice. */
 u64 receivers(void);
 u64 receivers_of(struct flow flow);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completion queues and event queues. */
+/* CQs and EQs. */
 #include "tests/host.h"
 
 enum { ARM_SOLICITED = 1, ARM_ALL = 2 };

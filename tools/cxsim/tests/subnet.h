@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Three bare adapter ports on a switch, and the moves of a subnet manager at the
- * first. Station N is on switch port N + 1, and gets LID N + 1.
+ * Three bare adapter ports on a switch, and helpers that act as an SM on the first.
+ * Station N is on switch port N + 1, and gets LID N + 1.
  */
 #ifndef CXSIM_TESTS_SUBNET_H
 #define CXSIM_TESTS_SUBNET_H
@@ -35,7 +35,7 @@ int subnet_setup_active(void **state);
 int subnet_teardown(void **state);
 
 void mad_init(u8 *mad, enum mad_class class, enum mad_method method, u16 attribute, u32 modifier);
-/* These two are not yet sealed. */
+/* mad_packet() and data_packet() do not seal their packets. */
 struct packet *mad_packet(u16 slid, u16 dlid, const u8 *mad);
 struct packet *data_packet(u16 dlid, u16 pkey, u32 psn);
 /* Seals and sends @packet, and lets the fabric settle. */

@@ -173,7 +173,7 @@ static struct packet *mangled_request(struct prng *prng)
 	return packet;
 }
 
-/* The stations assert that all they receive is sound, and the sanitizers do the rest. */
+/* The stations assert that each packet they receive is valid; the sanitizers do the rest. */
 static void garbage_yields_only_sound_packets(void **state)
 {
 	const struct mad_origin origin = {};

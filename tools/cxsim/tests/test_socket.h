@@ -5,7 +5,7 @@
 
 /* A path in a new private directory. */
 char *test_socket_path(void);
-/* Removes that directory, which must be empty, and frees @path. */
+/* Removes the socket's directory, which must be empty, and frees @path. */
 void test_socket_remove(char *path);
 /* Returns a connection that does not block, once the loop has accepted it. */
 int test_socket_connect(const char *path);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Messages of one packet: UD, and the special QPs, whose headers software writes. */
+/* Single-packet messages: UD QPs, and QP0 and QP1, whose headers software builds. */
 #include "transport/offload.h"
 #include "transport/qp.h"
 #include "transport/roce.h"
 
-/* In a WQE's Q_Key, this asks for the QP's own. */
+/* A WQE's Q_Key with this bit set selects the QP's own Q_Key. */
 #define QKEY_USE_OWN		BIT(31)
 
 static void send_frame(struct qp *qp, const struct request *request, u8 *frame, size_t length)
@@ -122,7 +122,7 @@ static const char *fault_in_headers(const struct qp *qp, const struct request *r
 	return NULL;
 }
 
-/* Takes over @packet. Returns what is wrong with it, or NULL. */
+/* Consumes @packet. Returns why it is malformed, or NULL. */
 static const char *send_on_infiniband(struct qp *qp, const struct request *request,
 				      struct packet *packet)
 {
@@ -175,7 +175,7 @@ enum syndrome datagram_send(struct qp *qp, struct request *request)
 	return send_ud(qp, request);
 }
 
-/* The buffer always has room for a GRH first. */
+/* The first 40 bytes of a UD receive buffer are always reserved for the GRH. */
 void datagram_receive(struct qp *qp, const struct message *message, unsigned int pkey_index)
 {
 	struct receive *receive = &qp->responder.receive;

@@ -25,7 +25,7 @@ void route_decode(const struct port *port, const u8 *path, u8 sl, struct route *
 	store_be64(route->sgid + sizeof(u64), port->guids[field_get(path, PATH_GID_INDEX)]);
 }
 
-/* Ethernet has no subnet manager, and so one partition. */
+/* RoCE has no SM, and only the default partition. */
 u16 qp_pkey(const struct qp *qp)
 {
 	const struct card_port *port = qp_port(qp);
@@ -88,7 +88,7 @@ void egress_connected(struct qp *qp, struct message *message)
 	}
 
 	route_decode(port, path, field_get(path, PATH_SL), &message->route);
-	/* The subnet manager closes a service level by mapping it to VL 15. */
+	/* The SM disables an SL by mapping it to VL 15. */
 	if (message->route.vl != VL_MANAGEMENT)
 		egress_packet(qp, message_build(message), false);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An Ethernet port: its link, its tables, and the ways in and out. */
+/* An Ethernet port: its link, its MAC and VLAN tables, transmission and reception. */
 #include "packet/capture.h"
 #include "transport/eth_port.h"
 #include "transport/eth_queue.h"
@@ -36,7 +36,7 @@ static void count(struct eth_traffic *classes, const struct packet *frame)
 		traffic->multicast++;
 }
 
-/* Also frees @qps. */
+/* Delivers @frame to each of @qps, and frees @qps. */
 static void hand_to(struct card_port *port, GArray *qps, const struct packet *frame, int source)
 {
 	for (unsigned int i = 0; i < qps->len; i++)
@@ -96,7 +96,7 @@ static void deliver_echoes(struct work *work)
 	}
 }
 
-/* The sender is in the middle of its queues, so the copy waits for the next turn. */
+/* The sending QP is still processing its queues, so deliver the copy in the next turn. */
 static void queue_echo(struct card_port *port, struct echo echo)
 {
 	echo.frame = packet_clone(echo.frame);

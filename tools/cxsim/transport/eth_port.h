@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An Ethernet port: its link, its tables, and the ways in and out. */
+/* An Ethernet port: its link, its MAC and VLAN tables, transmission and reception. */
 #ifndef CXSIM_TRANSPORT_ETH_PORT_H
 #define CXSIM_TRANSPORT_ETH_PORT_H
 
 #include "objects/state.h"
 
-/* The source of a frame that no raw QP of this card has sent */
+/* The source of a frame that no raw Ethernet QP of this card has sent */
 #define ETH_NO_SOURCE		(-1)
 
 /* Where a frame is to go. */
@@ -14,7 +14,7 @@ struct eth_route {
 	bool to_self;
 	/* Ignore the map of logical to physical ports. */
 	bool physical;
-	/* The sender's counter, by which a QP knows frames of its own, or ETH_NO_SOURCE */
+	/* The sender's counter index, for the loopback source check, or ETH_NO_SOURCE */
 	int source;
 };
 
@@ -24,7 +24,7 @@ void eth_port_destroy(struct card_port *port);
 void eth_port_reset(struct card_port *port);
 /* Makes the link follow the port's type, its state and its cable. */
 void eth_port_update_link(struct card_port *port);
-/* The MAC that the port was made with */
+/* The port's permanent MAC */
 u64 eth_port_factory_mac(const struct card_port *port);
 
 /* Each returns false unless the table has a valid entry at @index. */
@@ -33,13 +33,16 @@ bool eth_port_vlan(const struct card_port *port, unsigned int index, u16 *vlan);
 bool eth_port_owns_mac(const struct card_port *port, u64 mac);
 
 /*
- * Takes over @frame, pads it to FRAME_MIN_BYTES and queues it. It leaves by the
- * physical port that @port is mapped to, unless it is for one of @port's own
- * MACs or @loop_back is set: then it only comes back to @port. A multicast
- * frame does not come back by itself. A frame over the MTU is counted and lost.
+ * Consumes @frame: pads it to FRAME_MIN_BYTES and queues it. The frame leaves by the
+ * physical port that @port is mapped to, unless it is for one of @port's own MACs or
+ * @loop_back is set: then it is only looped back to @port. A multicast frame is not looped
+ * back otherwise. A frame over the MTU is counted and dropped.
  */
 void eth_port_send(struct card_port *port, struct packet *frame, bool loop_back);
-/* Likewise, for a sender that has chosen the way. With neither way set, it is the port's own. */
+/*
+ * Like eth_port_send(), with an explicit route. With neither to_link nor to_self, the
+ * frame is for one of the port's own MACs.
+ */
 void eth_port_route(struct card_port *port, struct packet *frame, struct eth_route route);
 
 #endif

@@ -21,7 +21,7 @@ static bool is_own_multicast(const struct qp *qp, const struct packet *frame, in
 	       source == (int)qp_get(qp, PRIMARY(PATH_COUNTER));
 }
 
-/* The frame as the QP wants it in memory. */
+/* A copy of the frame, with the VLAN tag stripped and the FCS added as the QP asks. */
 static struct packet *present(const struct qp *qp, const struct packet *frame)
 {
 	struct packet *copy = packet_clone(frame);
@@ -61,7 +61,7 @@ static void store(struct qp *qp, const struct packet *frame, u32 hash)
 		receive_fail(qp, receive, syndrome);
 	else
 		complete(qp, frame, stored->length, hash);
-	/* Any station can send a long frame, and mlx4_en expects its ring to go on. */
+	/* Any host can send an oversized frame, and mlx4_en expects its RX ring to survive that. */
 	if (syndrome && syndrome != SYNDROME_LOCAL_LENGTH)
 		qp_fail(qp);
 	packet_free(stored);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes frames of a WQE: gathers, segments, checksums and tags them. */
+/* Builds frames from a send WQE: gather, LSO, checksums and VLAN insertion. */
 #include "transport/eth_port.h"
 #include "transport/eth_queue.h"
 
 /*
- * The card does not look into a frame to see whether it stays on the host.
- * Software that wants it to may repeat the destination in the WQE.
+ * The card decides on loopback by the DMAC that software repeats in the WQE's control
+ * segment, not by the frame's own.
  */
 static struct eth_route route_of(const struct qp *qp, const struct request *request)
 {
@@ -40,7 +40,7 @@ static void transmit(struct qp *qp, const struct request *request, struct packet
 	eth_port_route(qp_port(qp), frame, route_of(qp, request));
 }
 
-/* The request's first @header bytes of LSO header, then a part of its data; NULL on failure. */
+/* Builds a frame from @header bytes of LSO header and a part of the data; NULL on failure. */
 static struct packet *gather(struct qp *qp, const struct request *request, size_t header,
 			     u64 offset, size_t length)
 {

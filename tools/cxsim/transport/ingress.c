@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the QP that a packet is for, and checks that it may have it. */
+/* Finds a packet's destination QP, and checks its state, keys and path. */
 #include "fabric/mad.h"
 #include "objects/multicast.h"
 #include "transport/eth_port.h"
@@ -69,7 +69,7 @@ static bool is_on_port(const struct qp *qp, const struct card_port *port)
 	return qp_port(qp) == port || qp->card->setup.bonded;
 }
 
-/* QP0 has no keys. QP1 is in each of the port's partitions. */
+/* QP0 checks no P_Key or Q_Key. QP1 is a member of each of the port's partitions. */
 static bool deliver_special(struct arrival *arrival)
 {
 	const struct message *message = &arrival->message;
@@ -139,7 +139,7 @@ static bool came_by(const u8 *path, const struct arrival *arrival)
 				field_get(path, PATH_DLID) == route->slid;
 }
 
-/* Each packet says whether its sender has an alternate path loaded. */
+/* APM: the BTH's MigReq bit says whether the sender is in the Migrated state. */
 static bool check_path_migration(struct qp *qp, const struct arrival *arrival)
 {
 	enum migration migration = qp_get(qp, QPC_PM_STATE);
@@ -212,7 +212,7 @@ void ingress_packet(struct ca_port *port, const struct packet *packet)
 		card_port_of(port)->card->counters[COUNT_PACKETS_DROPPED]++;
 }
 
-/* The firmware sends no MADs. It hands its traps to the host, as if from LID 0. */
+/* The firmware sends no MADs. Its traps go to the host's QP0, with SLID 0. */
 void ingress_trap(struct ca_port *port, const u8 *mad)
 {
 	struct qp *qp = special_qp(card_port_of(port), QPN_SUBNET_MANAGEMENT);

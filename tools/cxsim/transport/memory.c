@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Access to registered memory, with each key, domain, right and bound checked. */
+/* Access to registered memory, with checks of the key, PD, access flags and bounds. */
 #include "transport/memory.h"
 
 static const struct mpt all_of_memory = {
@@ -7,7 +7,7 @@ static const struct mpt all_of_memory = {
 	.physical = true,
 };
 
-/* Returns the region that holds the range, and turns @address into one of that region's. */
+/* Returns the MR that holds the range. For an MW, translates @address into the MR. */
 static const struct mpt *resolve(const struct access_ctx *ctx, u32 key, u64 *address, u64 length,
 				 enum mpt_access access)
 {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Access to registered memory, with each key, domain, right and bound checked. */
+/* Access to registered memory, with checks of the key, PD, access flags and bounds. */
 #ifndef CXSIM_TRANSPORT_MEMORY_H
 #define CXSIM_TRANSPORT_MEMORY_H
 
 #include "objects/mpt.h"
 #include "transport/wqe.h"
 
-/* On whose behalf memory is touched. */
+/* The QP and PD for which a key is checked. */
 struct access_ctx {
 	struct card *card;
 	u32 pd;
@@ -27,7 +27,7 @@ bool list_gather(const struct access_ctx *ctx, const struct segment_list *list, 
 bool list_scatter(const struct access_ctx *ctx, const struct segment_list *list, u64 offset,
 		  const void *data, size_t length);
 
-/* The operations that change what a key grants. Each returns false if it is refused. */
+/* mr_ops.c. Each returns false if the operation is not permitted. */
 bool mw_bind(const struct access_ctx *ctx, const u8 *wqe);
 bool mr_fast_register(const struct access_ctx *ctx, const u8 *wqe);
 bool mpt_invalidate(const struct access_ctx *ctx, u32 key, bool remote);

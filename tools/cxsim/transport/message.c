@@ -29,7 +29,7 @@ static const unsigned int operations[OPERATIONS] = {
 	[0x14] = IS_FETCH_ADD | IS_ONLY,
 	[0x16] = IS_SEND | IS_LAST | HAS_INVALIDATE,
 	[0x17] = IS_SEND | IS_ONLY | HAS_INVALIDATE,
-	/* The vendor has not published its codes for these. The model takes reserved ones. */
+	/* The opcodes of masked atomics are not published. The model uses reserved ones. */
 	[0x1e] = IS_COMPARE_SWAP | IS_ONLY | HAS_MASKS,
 	[0x1f] = IS_FETCH_ADD | IS_ONLY | HAS_MASKS,
 };
@@ -45,7 +45,7 @@ enum header {
 	IMMEDIATE	= BIT(7),
 };
 
-/* The fields that may follow the BTH, in the order of the wire. None outgrows its member. */
+/* The extended header fields, in wire order. None is wider than its member. */
 static const struct wire_field {
 	unsigned int headers;
 	size_t wire_bytes;
@@ -236,5 +236,5 @@ struct packet *message_build(const struct message *message)
 	return packet;
 }
 
-/* The members of a message are reached above as little-endian bytes. */
+/* wire_fields[] accesses the members of struct message as little-endian bytes. */
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);

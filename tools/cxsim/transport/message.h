@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A packet's transport headers, taken apart. */
+/* A packet's transport headers, decoded. */
 #ifndef CXSIM_TRANSPORT_MESSAGE_H
 #define CXSIM_TRANSPORT_MESSAGE_H
 
@@ -8,10 +8,10 @@
 
 #define PSN_MASK	0xffffff
 
-/* The top three bits of an opcode */
+/* The top three bits of a BTH opcode */
 enum wire_transport { WIRE_RC = 0, WIRE_UC = 1, WIRE_UD = 3, WIRE_XRC = 5 };
 
-/* What an opcode's other five bits say. */
+/* The meaning of a BTH opcode's low five bits. */
 enum trait {
 	IS_SEND			= BIT(0),
 	IS_WRITE		= BIT(1),
@@ -32,13 +32,13 @@ enum trait {
 	IS_RESPONSE		= IS_READ_DATA | IS_ACK | IS_ATOMIC_ACK,
 };
 
-/* The syndrome of an acknowledgment: a class, and five bits of detail. */
+/* The AETH syndrome: a class, and five bits of credit count, RNR timer or NAK code. */
 enum ack_syndrome {
 	ACK_CLASS_MASK		= 0x60,
 	ACK_DETAIL_MASK		= 0x1f,
 	ACK_CLASS_OK		= 0x00,
 	ACK_CLASS_RNR		= 0x20,
-	/* The card does not count credits. */
+	/* An ACK with no credit count: the model has no end-to-end flow control. */
 	ACK_OK			= 0x1f,
 	NAK_SEQUENCE		= 0x60,
 	NAK_INVALID		= 0x61,
@@ -46,7 +46,7 @@ enum ack_syndrome {
 	NAK_OPERATION		= 0x63,
 };
 
-/* Where a packet goes, or where it came from. */
+/* A packet's link-layer and network-layer addresses. */
 struct route {
 	u16 slid;
 	u16 dlid;
@@ -87,17 +87,17 @@ struct message {
 	u32 key;
 	u32 total_length;
 	u64 swap_or_add;
-	u64 compare;		/* for a masked addition, the ends of its fields */
+	u64 compare;		/* for a masked fetch-add, the field boundaries */
 	u64 swap_mask;
 	u64 compare_mask;
-	u32 immediate;		/* or the key to invalidate */
+	u32 immediate;		/* or the rkey to invalidate */
 	u8 syndrome;
 	u32 msn;
 	u64 original;
 
 	const u8 *payload;
 	size_t length;
-	/* Of a received message: the header as it came, or NULL. */
+	/* A received message's GRH, or NULL. */
 	const u8 *grh;
 };
 
@@ -106,11 +106,11 @@ bool message_parse(const struct packet *packet, struct message *message);
 /* Returns a sealed packet. */
 struct packet *message_build(const struct message *message);
 
-/* The same from the BTH on, whatever comes before it. @length is of what follows the BTH. */
+/* Parses from the BTH on, for either link type. @length counts the bytes after the BTH. */
 bool message_parse_transport(const u8 *bth, size_t length, struct message *message);
-/* Returns the BTH. */
+/* Appends the transport headers and the payload. Returns the BTH. */
 u8 *message_append(struct packet *packet, const struct message *message);
-/* All but the length. */
+/* Fills in a GRH, except for its payload length. */
 void route_write_grh(const struct route *route, u8 *grh);
 
 static inline u32 psn_add(u32 psn, u32 count)

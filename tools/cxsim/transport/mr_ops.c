@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Work requests that change what a key grants: bind, fast registration, invalidation. */
+/* The work requests that change an MPT: MW bind, fast registration and invalidation. */
 #include "transport/memory.h"
 
 enum {
-	/* In the order of enum right */
+	/* In the order of enum mpt_access */
 	WQE_ACCESS		= FIELD(0x10, 31, 27),
 
 	BIND_TYPE_2		= FLAG(0x14, 31),
@@ -49,7 +49,7 @@ bool mw_bind(const struct access_ctx *ctx, const u8 *wqe)
 		return false;
 	if (mw->is_type_2 ? !mw->free || !length : zero_based)
 		return false;
-	/* A length of zero unbinds a window of type 1. */
+	/* A length of zero unbinds a type 1 MW. */
 	if (length && !mr_allows_mw(ctx, mr, address, length, access))
 		return false;
 

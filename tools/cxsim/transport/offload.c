@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checksums and TCP segmentation for IP over InfiniBand. */
+/* Checksum offload and LSO for IPoIB. */
 #include "objects/cq.h"
 #include "transport/offload.h"
 

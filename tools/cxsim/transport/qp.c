@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A queue pair's life, and the changes of state that the card makes by itself. */
+/* Creating and freeing a QP, its completions, and the state changes that the card makes. */
 #include "transport/qp.h"
 
 static void completion_lost(struct work *work)
@@ -12,7 +12,7 @@ static void completion_lost(struct work *work)
 	qp_fail(qp);
 }
 
-/* Both rings share a buffer, and the one with the longer stride comes first. */
+/* The SQ and the RQ share a buffer, and the one with the larger stride comes first. */
 static void lay_out_rings(struct qp *qp)
 {
 	struct receive_queue *rq = &qp->rq;
@@ -128,7 +128,7 @@ void qp_complete(struct qp *qp, struct cq *cq, u8 *cqe, enum syndrome syndrome, 
 
 	if (!had_failed)
 		diagnose(qp_port(qp), DIAGNOSTIC_CQ_OVERRUN);
-	/* The caller is in the middle of the QP's queues. */
+	/* The caller is still processing the QP's queues, so fail the QP in the next turn. */
 	work_queue(&qp->lost_completion);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A queue pair, and the parts of the transport that work on one. */
+/* A QP, and the parts of the transport that work on one. */
 #ifndef CXSIM_TRANSPORT_QP_H
 #define CXSIM_TRANSPORT_QP_H
 
@@ -13,7 +13,7 @@
 /* Packets that one QP sends in a turn of the loop */
 #define BURST_PACKETS		16
 #define MAX_READS		128
-/* All leave at once, each in a buffer of its own. TCP's smallest segments need fewer. */
+/* An LSO WQE's segments are all built at once. TCP's smallest MSS needs fewer. */
 #define LSO_MAX_SEGMENTS	2048
 
 struct send_queue {
@@ -24,7 +24,7 @@ struct send_queue {
 	bool rung;		/* a doorbell waits for the QP to be ready */
 	GQueue requests;	/* fetched and not yet completed */
 
-	/* The ring from WQE number @prefetch_first on, as it was when read ahead. */
+	/* The prefetched copy of the SQ, from WQE index @prefetch_first on. */
 	u8 *prefetch;
 	u32 prefetch_first;
 	u32 prefetch_count;
@@ -36,15 +36,15 @@ struct receive_queue {
 	u32 offset;
 	u64 db_record;
 	u16 taken;
-	/* Software rings no doorbell for receives, so a failed QP looks for new ones. */
+	/* Receives have only a doorbell record, so a QP in ERR polls it for WQEs to flush. */
 	struct timer flush;
 };
 
-/* A receive WQE that the card has taken. */
+/* A receive WQE that the card has fetched. */
 struct receive {
 	bool held;
 	u16 index;
-	u32 srq;		/* for XRC: its number, for the SRQ may go at any time */
+	u32 srq;		/* for XRC: an SRQN, since the SRQ may be destroyed */
 	u32 pd;
 	struct segment_list list;
 	struct segment segments[CARD_MAX_SCATTER];
@@ -60,7 +60,7 @@ struct requester {
 	unsigned int retries_used;
 	unsigned int rnr_retries_used;
 	bool backing_off;
-	bool recovering;	/* has gone back, and heard nothing new since */
+	bool recovering;	/* has retransmitted, and had no new ACK since */
 	bool overdue;
 	bool sqd_event;
 };
@@ -70,7 +70,7 @@ struct responder {
 	GQueue responses;
 	u32 msn;
 	bool established;
-	bool awaits_retry;	/* has sent a NAK, and is silent until it is heeded */
+	bool awaits_retry;	/* has sent a NAK, and awaits the expected PSN */
 
 	/* The message that is arriving */
 	unsigned int arriving;	/* IS_SEND, IS_WRITE or 0 */
@@ -80,7 +80,7 @@ struct responder {
 	u32 total_length;
 	struct receive receive;
 
-	/* Results of the latest atomics, for requests that come again */
+	/* Results of the latest atomics, for duplicate requests */
 	GQueue atomics;
 };
 
@@ -146,7 +146,7 @@ static inline size_t qp_mtu(const struct qp *qp)
 	return mtu_bytes(qp_get(qp, QPC_MTU));
 }
 
-/* A message of no bytes still takes a packet. */
+/* A zero-length message still takes a packet. */
 static inline u32 qp_packets_for(const struct qp *qp, u64 length)
 {
 	return MAX(1, div_round_up(length, qp_mtu(qp)));
@@ -174,7 +174,7 @@ void send_queue_flush(struct qp *qp);
 bool receive_take(struct qp *qp, struct srq *xrc_srq, struct receive *receive);
 enum syndrome receive_place(struct qp *qp, struct receive *receive, u64 offset, const void *data,
 			    size_t length);
-/* Fills in what a CQE says of the message that it reports. */
+/* Fills in the CQE fields that describe a received message. */
 void receive_describe(const struct qp *qp, const struct message *message, u64 length, u8 *cqe);
 void receive_complete(struct qp *qp, struct receive *receive, u8 *cqe, bool solicited);
 void receive_fail(struct qp *qp, struct receive *receive, enum syndrome syndrome);
@@ -186,10 +186,10 @@ void requester_init(struct qp *qp);
 void requester_start(struct qp *qp);
 void requester_stop(struct qp *qp);
 void requester_drain(struct qp *qp, bool sqd_event);
-/* Completes the requests at the head of the queue that have ended, well or badly. */
+/* Completes the requests at the head of the SQ that have finished or failed. */
 void requester_retire(struct qp *qp);
 
-/* recovery.c: what a reliable requester does about responses, and about their absence */
+/* retransmit.c: an RC or XRC requester's handling of ACKs, NAKs and timeouts */
 void retransmit_init(struct qp *qp);
 void retransmit_start_timer(struct qp *qp);
 void retransmit_handle_response(struct qp *qp, const struct message *response);
@@ -197,7 +197,7 @@ void retransmit_handle_response(struct qp *qp, const struct message *response);
 /* responder.c */
 void responder_receive(struct qp *qp, const struct message *request);
 
-/* response.c: a responder's answers, which leave in order */
+/* response.c: a responder's ACKs, NAKs and read and atomic responses, sent in order */
 void responder_init(struct qp *qp);
 void responder_stop(struct qp *qp);
 void respond_ack(struct qp *qp, u32 psn, u8 syndrome);
@@ -215,7 +215,7 @@ void datagram_receive(struct qp *qp, const struct message *message, unsigned int
 /* egress.c */
 /* Fills in @route from a path or an address vector. */
 void route_decode(const struct port *port, const u8 *path, u8 sl, struct route *route);
-/* Only what goes into a GRH, but for the source's GID. */
+/* Fills in only the GRH fields of @route, except for the SGID. */
 void route_decode_global(const u8 *path, struct route *route);
 u16 qp_pkey(const struct qp *qp);
 void egress_count(struct qp *qp, const struct packet *packet);

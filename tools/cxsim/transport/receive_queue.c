@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takes receive WQEs from a QP's own ring or from an SRQ, fills and completes them. */
+/* Fetches receive WQEs from an RQ or an SRQ, scatters data into them, and completes them. */
 #include "transport/qp.h"
 
 #define FLUSH_INTERVAL_NS	(5 * NSEC_PER_MSEC)
 
-/* What a CQE says of a RoCE message, in place of SL, LID and checksums */
+/* The CQE fields of a RoCE message, in place of the SL, the SLID and the checksums */
 enum {
 	ROCE_CQE_TAGGED	= FLAG(0x00, 29),
 	ROCE_CQE_TAG	= FIELD(0x0c, 31, 16),

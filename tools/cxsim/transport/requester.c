@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Carries out the requests of a send queue, a packet at a time. */
+/* Executes the WQEs of a send queue, a packet at a time. */
 #include "transport/eth_queue.h"
 #include "transport/qp.h"
 
@@ -9,7 +9,7 @@
 
 enum { INVALIDATE_KEY = FIELD(0x18, 31, 0) };
 
-/* What the opcode of a request's last packet says beyond its kind. */
+/* The BTH opcode flags that a WQE's opcode adds to its last packet. */
 static const unsigned int last_packet_traits[WQE_OPCODES] = {
 	[WQE_SEND_IMMEDIATE] = HAS_IMMEDIATE,
 	[WQE_SEND_INVALIDATE] = HAS_INVALIDATE,
@@ -40,7 +40,7 @@ static void check_drained(struct qp *qp)
 		event_raise_for(qp->card, EVENT_SEND_QUEUE_DRAINED, qp->qpn);
 }
 
-/* An unreliable QP goes on receiving after a send has failed. */
+/* After a send error an RC or XRC QP enters ERR; any other enters SQER and still receives. */
 static void fail_oldest(struct qp *qp)
 {
 	send_queue_complete(qp, oldest(qp)->syndrome);
@@ -114,7 +114,7 @@ static enum syndrome run_locally(struct qp *qp, const struct request *request)
 	return done ? SYNDROME_NONE : SYNDROME_BIND;
 }
 
-/* Runs a request that needs no sequence of packets, or gives it its PSNs. */
+/* Executes a local or single-packet request, or else assigns the request its PSNs. */
 static void start(struct qp *qp, struct request *request)
 {
 	request->started = true;
@@ -229,7 +229,7 @@ static bool step(struct qp *qp)
 			return false;
 		start(qp, request);
 	} else if (request->syndrome) {
-		/* It fails when all before it have completed. */
+		/* A failed request completes only after all earlier requests have. */
 		return false;
 	}
 	if (!request->syndrome && !request->finished)

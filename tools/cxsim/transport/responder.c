@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Carries out the requests that a connected QP receives. */
+/* Executes the requests that an RC, UC or XRC QP receives. */
 #include "transport/qp.h"
 
 enum outcome {
@@ -7,12 +7,12 @@ enum outcome {
 	RNR,
 	INVALID_REQUEST,
 	ACCESS_DENIED,
-	/* These two have completed a receive WQE in error. */
+	/* The last two outcomes have completed a receive WQE in error. */
 	RECEIVE_TOO_SHORT,
 	RECEIVE_FAILED,
 };
 
-/* One request packet, and on whose behalf it touches memory. */
+/* One request packet, and the context in which its keys are checked. */
 struct task {
 	struct qp *qp;
 	const struct message *request;
@@ -20,7 +20,7 @@ struct task {
 	struct srq *xrc_srq;
 };
 
-/* An XRC request names an SRQ, whose PD then counts instead of the QP's. */
+/* An XRC request names an SRQ, whose PD is used instead of the QP's. */
 static bool resolve_pd(struct task *task)
 {
 	struct qp *qp = task->qp;
@@ -39,7 +39,7 @@ static bool resolve_pd(struct task *task)
 	return true;
 }
 
-/* A UC QP keeps the WQE of a message that it gave up, and fills it again. */
+/* A UC QP keeps the receive WQE of a dropped message, and reuses it for the next. */
 static bool hold_receive(struct task *task)
 {
 	struct receive *receive = &task->qp->responder.receive;
@@ -146,7 +146,7 @@ static u64 atomic_result(const struct message *request, u64 original)
 	return (original & ~swapped) | (operand & swapped);
 }
 
-/* The host is little-endian, and the card works on its memory in that order. */
+/* The model treats an atomic's target as little-endian, like the host. */
 static enum outcome take_atomic(struct task *task, u64 *original)
 {
 	const struct message *request = task->request;
@@ -235,7 +235,7 @@ static void refuse(struct qp *qp, u32 psn, enum outcome outcome)
 	qp_fail(qp);
 }
 
-/* A read is carried out again. Nothing else is. */
+/* Handles a duplicate request. Only an RDMA read is executed again. */
 static void answer_again(struct task *task)
 {
 	const struct message *request = task->request;
@@ -289,7 +289,7 @@ static void receive_reliably(struct task *task)
 		respond_ack(qp, request->psn, ACK_OK);
 }
 
-/* A gap or a refusal loses the message. The next first packet starts afresh. */
+/* On UC a PSN gap or an error drops the message. The next First or Only packet restarts. */
 static void receive_unreliably(struct task *task)
 {
 	struct qp *qp = task->qp;

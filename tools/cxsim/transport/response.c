@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A responder's answers, which leave in order. A read's data is fetched only
- * as it leaves, so a write that follows without a fence can overtake it.
+ * A responder's ACKs, NAKs and read and atomic responses, sent in order. A read's data is
+ * fetched only as it is sent, so a later write without a fence can overtake it.
  */
 #include "transport/qp.h"
 
@@ -53,7 +53,7 @@ static void send_next_packet(struct qp *qp)
 	};
 
 	if (response->kind == IS_READ_DATA && !fetch_read_data(qp, response, &message, payload)) {
-		/* The key has gone since the request came. */
+		/* The rkey has been invalidated since the request arrived. */
 		message.traits = IS_ACK | IS_ONLY;
 		message.syndrome = NAK_ACCESS;
 		egress_connected(qp, &message);
@@ -95,7 +95,7 @@ void respond_ack(struct qp *qp, u32 psn, u8 syndrome)
 {
 	const struct response *last = g_queue_peek_tail(&qp->responder.responses);
 
-	/* Any acknowledgment covers those before it. */
+	/* ACKs coalesce: a later ACK or NAK covers an earlier ACK. */
 	if (last && last->kind == IS_ACK && last->syndrome == ACK_OK)
 		g_free(g_queue_pop_tail(&qp->responder.responses));
 	enqueue(qp, IS_ACK, psn)->syndrome = syndrome;
@@ -139,8 +139,9 @@ void respond_atomic_again(struct qp *qp, u32 psn)
 }
 
 /*
- * First and repeated answers are counted apart: the requester may have had the
- * first after all, and then rightly sends a new read while the repeat leaves.
+ * Responses to original and to duplicate reads are counted apart: the requester may get
+ * the original response after all, and then validly send a new read while the duplicate is
+ * answered.
  */
 unsigned int responses_reading(const struct qp *qp, bool repeated)
 {
@@ -155,7 +156,7 @@ unsigned int responses_reading(const struct qp *qp, bool repeated)
 	return reads;
 }
 
-/* The requester has gone back to @psn, and will ask again for all from there on. */
+/* The requester is retransmitting from @psn, so it will repeat all later requests. */
 void responses_drop_from(struct qp *qp, u32 psn)
 {
 	GQueue *responses = &qp->responder.responses;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a reliable requester does about responses, and about their absence. */
+/* An RC or XRC requester's handling of ACKs, NAKs and timeouts. */
 #include "transport/qp.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096ULL
-/* Shorter timeouts count as this one, 4 ms: the model's own turns can take that long. */
+/* The minimum ACK timeout, 4 ms: a turn of the model's own loop can take that long. */
 #define SHORTEST_ACK_TIMEOUT	10
 #define RNR_RETRY_FOREVER	7
 #define RNR_UNIT_NS		(10 * NSEC_PER_USEC)
 
-/* 10 us, 20, 30, 40, 60, 80, 120 and so on; code 0 comes after code 31. */
+/* The RNR NAK timer: 10 us, 20, 30, 40, 60, 80, 120 and so on; code 0 is the longest. */
 static u64 rnr_delay(unsigned int code)
 {
 	if (code == 1)
@@ -72,7 +72,7 @@ static void retry(struct qp *qp)
 	go_back(qp);
 }
 
-/* One lost packet makes many responses look wrong. Only the first causes a retry. */
+/* One lost packet causes many out-of-sequence responses. Only the first causes a retry. */
 static void retry_once(struct qp *qp)
 {
 	if (qp_state(qp) != QP_ERROR && !qp->requester.recovering && !qp->requester.backing_off)
@@ -87,7 +87,7 @@ static void timer_expired(struct timer *timer)
 	if (requester->backing_off) {
 		go_back(qp);
 	} else if (!requester->overdue) {
-		/* If the host has not run the model, the response may be in its queues. */
+		/* If the model's process was descheduled, the response may be queued already. */
 		requester->overdue = true;
 		timer_start(timer, NSEC_PER_MSEC);
 	} else {
@@ -101,7 +101,7 @@ void retransmit_init(struct qp *qp)
 	timer_init(&qp->requester.timer, timer_expired);
 }
 
-/* Records that the peer has dealt with the oldest request, up to just before @psn. */
+/* Records that the peer has acknowledged the oldest request's PSNs before @psn. */
 static void make_progress(struct qp *qp, u32 psn)
 {
 	struct requester *requester = &qp->requester;
@@ -125,7 +125,7 @@ static void make_progress(struct qp *qp, u32 psn)
 	work_queue(&requester->work);
 }
 
-/* Any response acknowledges all before it, but cannot stand in for data that is due. */
+/* A response acknowledges all earlier PSNs, except reads and atomics that await data. */
 static bool acknowledge_before(struct qp *qp, u32 psn)
 {
 	while (qp_state(qp) != QP_ERROR && psn_ahead(psn, qp->requester.unacknowledged_psn) > 0) {
@@ -200,7 +200,7 @@ void retransmit_handle_response(struct qp *qp, const struct message *response)
 	bool positive = is_ack && (response->syndrome & ACK_CLASS_MASK) == ACK_CLASS_OK;
 	enum syndrome syndrome;
 
-	/* A repeat, or an answer to nothing that was asked */
+	/* A duplicate response, or one for a PSN that was never sent */
 	if (!oldest(qp) || psn_ahead(response->psn, qp->requester.unacknowledged_psn) < 0 ||
 	    psn_ahead(response->psn, qp_get(qp, QPC_SEND_PSN)) >= 0)
 		return;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* RDMA on an Ethernet port: its GIDs, and the addresses of what it sends and takes. */
+/* RoCE: a port's GID table, and the addressing of sent and received packets. */
 #include "transport/eth_port.h"
 #include "transport/qp.h"
 #include "transport/roce.h"
@@ -7,7 +7,7 @@
 
 #define TYPED_GID_BYTES		32
 #define GID_VERSION_2		2
-/* A sender has this UDP port until software gives it one, on the way to RTS. */
+/* The UDP source port until software sets one at RTR2RTS. */
 #define FIRST_UDP_PORT		0xc000
 
 enum {
@@ -19,7 +19,7 @@ enum {
 	WQE_UD_TAG		= FIELD(0x38, 31, 16),
 	WQE_UD_DMAC		= 0x3a,
 
-	/* QP1's WQE repeats the frame's destination and priority, for the card's scheduler. */
+	/* QP1's WQE repeats the frame's DMAC and priority, for the card's scheduler. */
 	WQE_SPECIAL_PRIORITY	= FIELD(0x04, 31, 29),
 	WQE_SPECIAL_DMAC_HIGH	= FIELD(0x08, 31, 16),
 	WQE_SPECIAL_DMAC_LOW	= FIELD(0x0c, 31, 0),
@@ -116,7 +116,7 @@ static void transmit(struct qp *qp, struct packet *frame, bool loop_back)
 	eth_port_send(port, frame, loop_back);
 }
 
-/* Fills in what a path and an address vector give alike. Returns the source's GID, or NULL. */
+/* Fills in the fields that a path and an address vector share. Returns the SGID, or NULL. */
 static const struct roce_gid *start_route(struct qp *qp, const u8 *path, struct route *route)
 {
 	struct card_port *port = qp_port(qp);
@@ -134,7 +134,7 @@ static const struct roce_gid *start_route(struct qp *qp, const u8 *path, struct 
 			  qp->qpn);
 		return NULL;
 	}
-	/* An address may leave the port while QPs still use it. */
+	/* A GID may be deleted while QPs still use its index. */
 	return gid_is_empty(source->gid) ? NULL : source;
 }
 

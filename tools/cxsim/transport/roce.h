@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* RDMA on an Ethernet port. */
+/* RoCE: a port's GID table, and the addressing of sent and received packets. */
 #ifndef CXSIM_TRANSPORT_ROCE_H
 #define CXSIM_TRANSPORT_ROCE_H
 
@@ -9,16 +9,16 @@ struct message;
 struct qp;
 struct request;
 
-/* Returns whether @frame was RoCE for this port, and has been dealt with. */
+/* Returns whether @frame was RoCE for this port, and so has been delivered or dropped. */
 bool roce_ingress(struct card_port *port, const struct packet *frame);
 /* SET_PORT with a table of GIDs, or @with_types of GIDs and their versions. */
 enum command_status roce_set_gids(struct command *command, struct card_port *port,
 				  bool with_types);
 
-/* Each of these addresses @message and sends it. */
+/* Each function addresses @message and sends it. */
 void roce_send_connected(struct qp *qp, struct message *message);
 void roce_send_datagram(struct qp *qp, const struct request *request, struct message *message);
-/* Takes over a frame of QP1, which lacks only its ICRC. Returns what is wrong, or NULL. */
+/* Consumes a QP1 frame, which lacks only its ICRC. Returns why it is malformed, or NULL. */
 const char *roce_send_special(struct qp *qp, const struct request *request, struct packet *frame);
 
 #endif

@@ -71,7 +71,7 @@ static bool lay_out(const struct packet *frame, struct layout *layout)
 	return type == ETHERTYPE_ROCE;
 }
 
-/* What a router may change counts as all ones, and so does the LRH that is not there. */
+/* The ICRC treats the variant fields, and a dummy LRH, as all ones. */
 static u32 invariant_crc(const struct packet *frame, const struct layout *layout)
 {
 	u8 masked[LRH_BYTES + GRH_BYTES + UDP_BYTES + BTH_BYTES];

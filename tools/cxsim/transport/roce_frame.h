@@ -6,10 +6,10 @@
 #include "packet/frame.h"
 #include "transport/message.h"
 
-/* A frame that has been taken apart. Its message points into it, and into @grh. */
+/* A parsed frame. @message points into the frame, and into @grh. */
 struct roce_frame {
 	struct message message;
-	/* As a UD QP receives it: an IPv4 header lies at the end. */
+	/* The GRH as a UD QP receives it: an IPv4 header fills its last 20 bytes. */
 	u8 grh[GRH_BYTES];
 };
 
@@ -20,7 +20,7 @@ enum roce_verdict {
 };
 
 struct packet *roce_build(const struct message *message);
-/* Appends the ICRC to a frame that has all else. Returns false if its lengths disagree. */
+/* Appends the ICRC to an otherwise complete frame. Returns false if its lengths disagree. */
 bool roce_seal(struct packet *frame);
 /* @udp_port is that of RoCE v2, or 0 for a card that has only v1. */
 enum roce_verdict roce_parse(const struct packet *frame, u16 udp_port, struct roce_frame *parsed);

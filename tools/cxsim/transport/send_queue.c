@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fetches WQEs from a send ring, and completes them. */
+/* Fetches WQEs from a send queue, and completes them. */
 #include "transport/qp.h"
 
-/* mlx4_en and DPDK let a WQE run on through the next slots, and round the ring's end. */
+/* mlx4_en and DPDK let a WQE span several slots, and wrap around the end of the SQ. */
 static size_t longest_wqe(const struct qp *qp)
 {
 	const struct send_queue *sq = &qp->sq;
@@ -17,7 +17,7 @@ static size_t bytes_to_read(const struct qp *qp, const u8 *wqe)
 	return MIN(wqe_bytes(wqe), longest_wqe(qp));
 }
 
-/* The first dword is read first: it says whether the rest can be trusted. */
+/* A chunk's first dword is read first: it holds the owner bit or the stamp. */
 static bool read_chunk(struct qp *qp, u32 index, size_t at, u8 *chunk)
 {
 	const struct send_queue *sq = &qp->sq;
@@ -40,8 +40,8 @@ static u8 *prefetched_wqe(const struct send_queue *sq, u32 index)
 }
 
 /*
- * Reads on past the WQE that has just been fetched. Software has stamped that
- * far, or is in error. Each chunk is read once, as early as the card could.
+ * Prefetches past the WQE that has just been fetched. Software must have stamped that far.
+ * Each chunk is read once, as early as the card could.
  */
 static void prefetch(struct qp *qp)
 {
@@ -78,7 +78,7 @@ static bool use_prefetched(struct qp *qp, size_t at, u8 *wqe)
 	const struct send_queue *sq = &qp->sq;
 	const u8 *chunk;
 
-	/* Software writes a big LSO header over the stamps in no safe order. */
+	/* Software overwrites the stamps with a big LSO header in no particular order. */
 	if (!sq->prefetch_count || field_get(wqe, WQE_BIG_LSO_HEADER))
 		return false;
 	chunk = prefetched_wqe(sq, sq->fetched) + at;
@@ -90,7 +90,7 @@ static bool use_prefetched(struct qp *qp, size_t at, u8 *wqe)
 	return true;
 }
 
-/* Returns false unless software has handed over the next WQE. */
+/* Returns false unless the next WQE is hardware-owned. */
 static bool read_wqe(struct qp *qp, u8 *wqe, bool may_use_prefetched)
 {
 	const struct send_queue *sq = &qp->sq;
@@ -146,7 +146,7 @@ static bool may_fetch(const struct qp *qp)
 	       qp->sq.requests.length < qp->sq.size;
 }
 
-/* A doorbell names no WQE: the card runs on through all that are valid. */
+/* A doorbell names no WQE: the card fetches all that are hardware-owned. */
 void send_queue_ring(struct qp *qp)
 {
 	u8 wqe[WQE_MAX_BYTES];
@@ -164,7 +164,7 @@ void send_queue_blueflame(struct qp *qp, const u8 *copy)
 {
 	u8 wqe[WQE_MAX_BYTES];
 
-	/* A copy of any WQE but the next is no more than a doorbell. */
+	/* A BlueFlame copy of any WQE but the next acts only as a doorbell. */
 	if (!may_fetch(qp) || field_get(copy, WQE_BLUEFLAME_INDEX) != (u16)qp->sq.fetched) {
 		send_queue_ring(qp);
 		return;

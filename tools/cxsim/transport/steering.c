@@ -34,7 +34,7 @@ static bool add_all(GArray *qps, const struct card_port *port, const struct pack
 	return matched;
 }
 
-/* The first rule that matches takes the frame, and shares it only with its like. */
+/* The first matching rule consumes the frame, and shares it only with identical rules. */
 static bool add_first(GArray *qps, const struct card_port *port, const struct packet *frame)
 {
 	const GPtrArray *rules = port->card->rules;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decides which QPs get a frame. */
+/* Ethernet steering, B0 or DMFS: decides which QPs get a frame. */
 #ifndef CXSIM_TRANSPORT_STEERING_H
 #define CXSIM_TRANSPORT_STEERING_H
 
@@ -7,7 +7,7 @@
 
 struct card_port;
 
-/* Each returns the numbers of the QPs, once each, in an array of u32 that the caller frees. */
+/* Each returns distinct QPNs, in an array of u32 that the caller frees. */
 GArray *steer_frame(struct card_port *port, const struct packet *frame);
 GArray *steer_to_sniffers(struct card_port *port, const struct packet *frame, enum rule_type type);
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decodes WQEs. Nothing here trusts their contents. */
+/* Decodes WQEs, whose contents are not trusted. */
 #include "transport/wqe.h"
 
 #define CONTROL_BYTES		16
 #define DATAGRAM_BYTES		48
 #define INLINE_HEADER_BYTES	4
-/* Ends a scatter list that is shorter than its WQE. */
+/* The invalid lkey, which ends a scatter list that is shorter than its WQE. */
 #define KEY_END_OF_LIST		0x100
-/* What a gather entry's length of zero stands for. */
+/* A data segment's byte count of 0 means 2 GiB. */
 #define LONGEST_SEGMENT		BIT(31)
 
 enum {
@@ -112,7 +112,10 @@ static const char *decode(struct request *request, size_t stride, enum service_t
 		return "its opcode is unknown";
 	if (!bytes || bytes > stride)
 		return "its size is zero, or more than the ring's stride";
-	/* The user library passes on any opcode, so a program can get this wrong. */
+	/*
+	 * The mlx4 provider passes on any opcode, so this is a completion error, not a
+	 * violation.
+	 */
 	if (!(format->services & BIT(service_type))) {
 		request->syndrome = SYNDROME_LOCAL_OPERATION;
 		return NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Work queue entries, as software writes them. */
+/* WQEs, as software writes them. */
 #ifndef CXSIM_TRANSPORT_WQE_H
 #define CXSIM_TRANSPORT_WQE_H
 
@@ -8,7 +8,7 @@
 
 #define WQE_CHUNK_BYTES		64
 #define WQE_MAX_BYTES		1024
-/* Software writes this at the start of a chunk that the card must read again. */
+/* The stamp at the start of a chunk, which makes the card discard its prefetched copy. */
 #define WQE_STAMP		0xffffffff
 #define ATOMIC_BYTES		8
 
@@ -45,16 +45,16 @@ enum {
 	WQE_SIGNAL		= FIELD(0x08, 3, 2),
 	WQE_SOLICITED		= FLAG(0x08, 1),
 	WQE_FORCE_LOOPBACK	= FLAG(0x08, 0),
-	/* Or the key to invalidate */
+	/* Or the rkey to invalidate */
 	WQE_IMMEDIATE		= FIELD(0x0c, 31, 0),
 
-	/* On QP0 and QP1, in place of the above */
+	/* The MLX segment of QP0 and QP1, in place of the control segment */
 	WQE_MLX_VL15		= FLAG(0x08, 17),
 	WQE_MLX_KEEPS_SLID	= FLAG(0x08, 16),
 	WQE_MLX_SL		= FIELD(0x08, 11, 8),
 	WQE_MLX_DLID		= FIELD(0x0c, 31, 16),
 
-	/* RDMA and atomics: byte offsets, but for the key */
+	/* The remote address and atomic segments: byte offsets, except for the rkey */
 	WQE_REMOTE_ADDRESS	= 0x10,
 	WQE_REMOTE_KEY		= FIELD(0x18, 31, 0),
 	WQE_SWAP_OR_ADD		= 0x20,
@@ -73,7 +73,7 @@ enum {
 	WQE_LSO_HEADER_BYTES	= FIELD(0x40, 9, 0),
 	WQE_LSO_HEADER		= 0x44,
 
-	/* Whole Ethernet frames. The tag and its flags lie where BlueFlame has the QP. */
+	/* Raw Ethernet. The VLAN tag and its flags overlay the QPN of a BlueFlame copy. */
 	WQE_ETH_INNER_CHECKSUMS	= FIELD(0x00, 28, 27),
 	WQE_ETH_TAG		= FIELD(0x04, 31, 16),
 	WQE_ETH_INSERTS_OUTER_TAG = FLAG(0x04, 15),
@@ -95,7 +95,7 @@ enum request_kind {
 	REQUEST_LOCAL,
 };
 
-/* A piece of a message: registered memory, or bytes inside the WQE. */
+/* A scatter/gather entry: registered memory, or inline data. */
 struct segment {
 	const u8 *inline_data;
 	u64 address;

@@ -98,7 +98,7 @@ static int map_memory(struct request *request)
 	unsigned int rights = (map->flags & VFIO_DMA_MAP_FLAG_READ ? DMA_READ : 0) |
 			      (map->flags & VFIO_DMA_MAP_FLAG_WRITE ? DMA_WRITE : 0);
 
-	/* ROMs come with no descriptor, and a card has no business there. */
+	/* ROMs are mapped with no descriptor, and a card never needs DMA to them. */
 	if (!request->fds->count)
 		return dma_map_memory(request->pci, map->address, map->size, NULL, rights);
 
@@ -154,7 +154,7 @@ static const struct {
 	[VFIO_PCI_INTX_IRQ_INDEX] = { 1, VFIO_IRQ_INFO_EVENTFD | VFIO_IRQ_INFO_MASKABLE |
 					 VFIO_IRQ_INFO_AUTOMASKED },
 	[VFIO_PCI_MSIX_IRQ_INDEX] = { PCI_MSIX_VECTORS, VFIO_IRQ_INFO_EVENTFD },
-	/* Never raised, but QEMU warns of an Express function without it. */
+	/* The error IRQ is never raised, but QEMU warns of an Express function without it. */
 	[VFIO_PCI_ERR_IRQ_INDEX] = { 1, VFIO_IRQ_INFO_EVENTFD },
 };
 
@@ -181,7 +181,7 @@ static int take_fd(struct vfio_fds *fds, unsigned int index)
 	return fd;
 }
 
-/* With no descriptors, the interrupts lose their routes. */
+/* A message with no eventfds removes the interrupts' routes. */
 static int route_irqs(struct request *request, u32 kind, u32 first, u32 count)
 {
 	if (request->fds->count && request->fds->count != count)
@@ -338,7 +338,7 @@ bool vfio_message_handle(struct pci_function *pci, const u8 *bytes, struct vfio_
 	if (!(header.flags & VFIO_HEADER_POSTED))
 		return true;
 
-	/* Nobody else will ever hear of this failure. */
+	/* The message wants no reply, so only a violation can report its failure. */
 	if (error)
 		violation(pci->name, "vfio_protocol", "posted command %u: %s", header.command,
 			  g_strerror(-error));

@@ -29,7 +29,7 @@ enum vfio_command {
 #define VFIO_HEADER_POSTED	BIT(4)
 #define VFIO_HEADER_ERROR	BIT(5)
 
-/* Both ends are on one machine, and numbers are in its byte order. */
+/* Both ends run on one host, and use its byte order. */
 struct vfio_header {
 	u16 id;
 	u16 command;

@@ -96,7 +96,7 @@ static bool handle_buffered(struct vfio_server *server)
 	return size == 0;
 }
 
-/* Returns the number of bytes that it read and dealt with. */
+/* Returns the number of bytes read and processed. */
 static size_t serve_batch(struct vfio_server *server)
 {
 	struct vfio_fds fds = {};
@@ -153,7 +153,7 @@ static void machine_accepted(struct listener *listener, int fd)
 {
 	struct vfio_server *server = container_of(listener, struct vfio_server, listener);
 
-	/* The last machine may have gone without our having seen it yet. */
+	/* The previous client may have disconnected without the loop having seen it yet. */
 	vfio_server_drain(server);
 	if (server->connected)
 		serve_batch(server);
