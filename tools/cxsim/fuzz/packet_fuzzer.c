@@ -29,28 +29,15 @@ static void make_qps(void)
 	}
 }
 
-static struct packet *packet_to(u16 lid, u32 qp, u8 opcode, size_t body)
-{
-	struct packet *packet = packet_new();
-	u8 *lrh = packet_put(packet, LRH_BYTES + BTH_BYTES + body), *bth = lrh + LRH_BYTES;
-
-	field_set(lrh, LRH_NEXT_HEADER, LNH_LOCAL);
-	field_set(lrh, LRH_DLID, lid);
-	field_set(lrh, LRH_SLID, HOST_LID);
-	field_set(bth, BTH_OPCODE, opcode);
-	field_set(bth, BTH_MIGRATED, true);
-	field_set(bth, BTH_PKEY, PKEY_DEFAULT);
-	field_set(bth, BTH_DEST_QP, qp);
-	return packet;
-}
-
 static struct packet *transport_packet(void)
 {
 	struct pair *qp = &qps[input_byte() % ARRAY_SIZE(qps)];
 	u8 opcode = qp->context[1] << 5 ^ input_byte();
-	struct packet *packet = packet_to(HOST_LID, qp->number, opcode, input_word() % MOST_BODY);
-	u8 *body = packet->bytes + LRH_BYTES + BTH_BYTES;
+	struct packet *packet = local_packet(HOST_LID, opcode, PKEY_DEFAULT, qp->number);
+	u8 *body = packet_put(packet, input_word() % MOST_BODY);
 
+	field_set(packet->bytes, LRH_SLID, HOST_LID);
+	field_set(packet->bytes + LRH_BYTES, BTH_MIGRATED, true);
 	/* A valid key in the first extended header. Bytes past the packet's end are not sent. */
 	if (qp->context[1] == UD)
 		store_be32(body, HOST_QKEY);
@@ -62,17 +49,15 @@ static struct packet *transport_packet(void)
 
 static struct packet *management_packet(void)
 {
-	bool for_qp0 = input_flag();
-	struct packet *packet = packet_to(input_byte() % (HOST_LID + 1), !for_qp0, BTH_UD_SEND_ONLY,
-					  DETH_BYTES + MAD_BYTES);
-	u8 *deth = packet->bytes + LRH_BYTES + BTH_BYTES;
+	enum mad_class class = input_flag() ? CLASS_SUBNET : CLASS_PERFORMANCE;
+	u16 dlid = input_byte() % (HOST_LID + 1);
 	u8 method = input_flag() ? METHOD_SET : METHOD_GET;
+	struct packet *packet;
+	u8 mad[MAD_BYTES];
 
-	field_set(packet->bytes, LRH_VL, for_qp0 ? VL_MANAGEMENT : 0);
-	field_set(deth, DETH_QKEY, QKEY_GSI);
-	mad_init(deth + DETH_BYTES, for_qp0 ? CLASS_SUBNET : CLASS_PERFORMANCE, method,
-		 input_byte(), 0);
-	input_overlay(deth + DETH_BYTES, MAD_BYTES);
+	mad_init(mad, class, method, input_byte(), 0);
+	packet = mad_packet(HOST_LID, dlid, mad);
+	input_overlay(packet->bytes + packet->length - MAD_BYTES, MAD_BYTES);
 	return packet;
 }
 

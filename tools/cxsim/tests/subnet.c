@@ -69,18 +69,25 @@ void mad_init(u8 *mad, enum mad_class class, enum mad_method method, u16 attribu
 		store_be32(mad + 32, UINT32_MAX);
 }
 
-static struct packet *datagram(u16 dlid, u16 pkey, u32 qpn)
+struct packet *local_packet(u16 dlid, u8 opcode, u16 pkey, u32 qpn)
 {
 	struct packet *packet = packet_new();
-	u8 *lrh = packet_put(packet, LRH_BYTES + BTH_BYTES + DETH_BYTES);
-	u8 *bth = lrh + LRH_BYTES, *deth = bth + BTH_BYTES;
+	u8 *lrh = packet_put(packet, LRH_BYTES + BTH_BYTES), *bth = lrh + LRH_BYTES;
 
 	field_set(lrh, LRH_VL, qpn ? 0 : VL_MANAGEMENT);
 	field_set(lrh, LRH_NEXT_HEADER, LNH_LOCAL);
 	field_set(lrh, LRH_DLID, dlid);
-	field_set(bth, BTH_OPCODE, BTH_UD_SEND_ONLY);
+	field_set(bth, BTH_OPCODE, opcode);
 	field_set(bth, BTH_PKEY, pkey);
 	field_set(bth, BTH_DEST_QP, qpn);
+	return packet;
+}
+
+static struct packet *datagram(u16 dlid, u16 pkey, u32 qpn)
+{
+	struct packet *packet = local_packet(dlid, BTH_UD_SEND_ONLY, pkey, qpn);
+	u8 *deth = packet_put(packet, DETH_BYTES);
+
 	field_set(deth, DETH_QKEY, QKEY_GSI);
 	field_set(deth, DETH_SOURCE_QP, qpn);
 	return packet;

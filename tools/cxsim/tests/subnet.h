@@ -35,7 +35,8 @@ int subnet_setup_active(void **state);
 int subnet_teardown(void **state);
 
 void mad_init(u8 *mad, enum mad_class class, enum mad_method method, u16 attribute, u32 modifier);
-/* mad_packet() and data_packet() do not seal their packets. */
+/* The three builders do not seal their packets. local_packet() has only an LRH and a BTH. */
+struct packet *local_packet(u16 dlid, u8 opcode, u16 pkey, u32 qpn);
 struct packet *mad_packet(u16 slid, u16 dlid, const u8 *mad);
 struct packet *data_packet(u16 dlid, u16 pkey, u32 psn);
 /* Seals and sends @packet, and lets the fabric settle. */
