@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import build, kernels, tree
 from .common import BUILD, CHECKOUT, LabError
+from .layers import TREES, check as check_layers
 
 # checkpatch's advice to use what only the kernel has.
 KERNEL_ONLY_RULES = ",".join([
@@ -88,6 +89,15 @@ def registers(files: Sequence[str]) -> str | None:
                    if (found := RELAXED_WRITE.search(line)))
 
 
+def layers(files: Sequence[str]) -> str | None:
+    """A tree is checked as a whole, since moving a function changes what other files may use."""
+    sources = [Path(name) for name in files if name.endswith((".c", ".h"))]
+    trees = [each for each in TREES if any(path.is_relative_to(each.root) for path in sources)]
+    if not trees:
+        return None
+    return "".join(f"{line}\n" for each in trees for line in check_layers(CHECKOUT, each))
+
+
 def shellcheck(files: Sequence[str]) -> str | None:
     scripts = written_in(files, (".sh",), "sh")
     return findings(["shellcheck", "-x", "-f", "gcc", *scripts]) if scripts else None
@@ -107,7 +117,8 @@ def mypy(files: Sequence[str]) -> str | None:
 
 
 LINTERS: dict[str, Linter] = {
-    linter.__name__: linter for linter in (kbuild, checkpatch, registers, shellcheck, flake8, mypy)}
+    linter.__name__: linter
+    for linter in (kbuild, checkpatch, registers, layers, shellcheck, flake8, mypy)}
 
 
 def tracked_files() -> list[str]:
