@@ -219,6 +219,30 @@ static void a_page_list_must_stop_short_of_the_last_8_bytes_of_its_page(void **s
 	}
 }
 
+static u32 rq_num_ucsdprd(void)
+{
+	assert_int_equal(command_with(DIAG_RPRT, 2, 0, 0), 0);
+	return load_be32(memory + OUTBOX + 0x120);
+}
+
+static void a_uc_send_that_finds_no_receive_is_counted(void **state)
+{
+	struct pair qp = pair_looped(UC, &host.cq);
+	struct wqe send = wqe_begin(OP_SEND), bad_write = wqe_begin(OP_WRITE);
+	u32 data = host_allocate(1);
+
+	wqe_add_data(&send, data, 1);
+	post_send(&qp, &send);
+	assert_int_equal(rq_num_ucsdprd(), 1);
+
+	post_receive(&qp, data, 1);
+	post_send(&qp, &send);
+	wqe_add_remote(&bad_write, HOST_BYTES);
+	wqe_add_data(&bad_write, data, 1);
+	post_send(&qp, &bad_write);
+	assert_int_equal(rq_num_ucsdprd(), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -230,6 +254,7 @@ int main(void)
 		cx3_test(a_large_send_is_cut_into_tcp_segments),
 		cx3_test(a_large_send_cannot_flood_the_wire),
 		cx3_test(a_page_list_must_stop_short_of_the_last_8_bytes_of_its_page),
+		cx3_test(a_uc_send_that_finds_no_receive_is_counted),
 	};
 
 	return cmocka_run_group_tests_name("send", tests, NULL, NULL);

@@ -305,6 +305,8 @@ static void receive_unreliably(struct task *task)
 	} else if (outcome == RECEIVE_TOO_SHORT || outcome == RECEIVE_FAILED) {
 		qp_fail(qp);
 	} else {
+		if (outcome == RNR)
+			diagnose(qp_port(qp), DIAGNOSTIC_UC_DROPPED);
 		qp->responder.arriving = 0;
 		qp->card->counters[COUNT_PACKETS_DROPPED]++;
 	}
