@@ -27,6 +27,7 @@ bool stall_command(struct call *call);
 bool delay_commands(struct call *call);
 bool clear_command_fault(struct call *call);
 bool show_command_fault(struct call *call);
+bool set_mad_status(struct call *call);
 bool raise_fatal_error(struct call *call);
 bool move_card(struct call *call);
 

@@ -210,6 +210,7 @@ static const struct command {
 	{ "command clear", "", clear_command_fault, "forget that fault" },
 	{ "command delay", "MICROSECONDS", delay_commands, "let each command wait that long" },
 	{ "command status", "", show_command_fault, "'none', 'waiting N' or 'struck NAME'" },
+	{ "mad status", "STATUS", set_mad_status, "put it in each SMP GetResp; 0 ends that" },
 	{ "wire drop", "PERCENT", wire_drop, "lose packets, but none that manage the network" },
 	{ "wire repeat", "PERCENT", wire_repeat, "deliver such packets twice" },
 	{ "wire reorder", "PERCENT", wire_reorder, "let the next such packet overtake" },

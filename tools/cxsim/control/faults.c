@@ -2,6 +2,7 @@
 /* The cxctl commands that inject faults into a card. */
 #include "card/card.h"
 #include "control/call.h"
+#include "fabric/mad.h"
 #include "firmware/command.h"
 
 /* @name may be NULL. */
@@ -74,6 +75,17 @@ bool show_command_fault(struct call *call)
 		g_string_append_printf(call->text, "waiting %u\n", fault->countdown);
 	else
 		g_string_append(call->text, "none\n");
+	return true;
+}
+
+bool set_mad_status(struct call *call)
+{
+	u64 status;
+
+	if (!call_number(call, "the status", call->arguments[0], 0, field_max(MAD_STATUS), &status))
+		return false;
+
+	call->card->mad_status = status;
 	return true;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The port commands, and port management events. */
+#include "fabric/mad.h"
 #include "firmware/port.h"
 #include "transport/eth_port.h"
 #include "transport/qp.h"
@@ -207,6 +208,9 @@ enum command_status mad_ifc(struct command *command)
 		return command_bad_context(command, "port");
 	if (ca_port_process_mad(&port->ca, &origin, command->inbox, command->outbox) == MAD_REFUSED)
 		return STATUS_BAD_MAD;
+	if (command->card->mad_status && mad_is_smp(command->inbox) &&
+	    field_get(command->inbox, MAD_METHOD) == METHOD_GET)
+		field_set(command->outbox, MAD_STATUS, command->card->mad_status);
 	command->outbox_bytes = MAD_BYTES;
 	return STATUS_OK;
 }

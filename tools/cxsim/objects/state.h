@@ -117,6 +117,8 @@ struct card {
 	/* The delay before each command runs, in nanoseconds. A reset keeps it. */
 	u64 command_delay;
 	struct timer command_timer;
+	/* If not 0, the MAD status of each SMP Get through MAD_IFC. A reset keeps it. */
+	u16 mad_status;
 	/* QUERY_DEV_CAP reports no BlueFlame. The BlueFlame pages still work. */
 	bool hides_blueflame;
 	struct card_setup setup;

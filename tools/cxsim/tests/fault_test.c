@@ -82,6 +82,27 @@ static void a_failure_is_also_reported_by_event(void **state)
 	assert_int_equal(eqe[0x0f], 8);
 }
 
+static unsigned int status_of_smp(enum mad_method method, u16 attribute)
+{
+	mad_init(empty_inbox(), CLASS_SUBNET, method, attribute, 0);
+	command_ok(MAD_IFC, 1);
+	return load_be16(memory + OUTBOX + 4);
+}
+
+static void a_mad_status_is_given_to_gets_and_leaves_their_data(void **state)
+{
+	u8 data[SMP_DATA_BYTES];
+
+	assert_int_equal(status_of_smp(METHOD_GET, ATTR_NODE_INFO), 0);
+	memcpy(data, memory + OUTBOX + 64, sizeof(data));
+	tell("mad status 0x0c");
+	assert_int_equal(status_of_smp(METHOD_GET, ATTR_NODE_INFO), 0x0c);
+	assert_memory_equal(memory + OUTBOX + 64, data, sizeof(data));
+	assert_int_equal(status_of_smp(METHOD_SET, ATTR_SL_TO_VL), 0);
+	tell("mad status 0");
+	assert_int_equal(status_of_smp(METHOD_GET, ATTR_NODE_INFO), 0);
+}
+
 static void a_reset_forgets_what_could_not_be_closed(void **state)
 {
 	struct pair qp = pair_looped(RC, &host.cq);
@@ -178,6 +199,7 @@ int main(void)
 		cx3_test(only_the_nth_command_fails),
 		cx3_test(a_failed_command_has_no_effect),
 		cx3_test(a_failure_is_also_reported_by_event),
+		cx3_test(a_mad_status_is_given_to_gets_and_leaves_their_data),
 		cx3_test(a_reset_forgets_what_could_not_be_closed),
 		cx3_test(a_fault_waits_through_a_reset),
 		cx3_test(a_stalled_command_is_never_answered),
