@@ -50,6 +50,42 @@ partition_ends() {
 	pings host2
 }
 
+# netdev_is PORT NAME|none: as `rdma link` shows it. ksmbd finds its ports by the same query.
+netdev_is() {
+	local link netdev=none
+
+	link=$(rdma link show "$DEVICE/$1")
+	[[ ! $link =~ netdev\ ([^ ]+) ]] || netdev=${BASH_REMATCH[1]}
+	equal "$netdev" "$2"
+}
+
+ports_show_their_netdevs() {
+	netdev_is 1 ib0
+	netdev_is 2 ib1
+}
+
+child_does_not_replace_its_parent() {
+	ip link add link ib0 name child type ipoib pkey $PKEY
+	trap 'ip link delete child 2>/dev/null || :' EXIT
+	ports_show_their_netdevs
+	ip link delete child
+	ports_show_their_netdevs
+}
+
+# A reference left on a netdev would make the unloading hang.
+netdevs_go_and_return_with_ipoib() {
+	# The new ib0 has a new QPN, which is part of its link-layer address.
+	trap 'lab-ipoib up; everywhere ip neighbour flush dev ib0' EXIT
+	lab-ipoib down
+	netdev_is 1 none
+	netdev_is 2 none
+	lab-ipoib up
+	ports_show_their_netdevs
+}
+
+check "rdma link shows each port's netdev" ports_show_their_netdevs
+check "rdma link shows the parent of a child interface" child_does_not_replace_its_parent
+check "rdma link shows no netdev while IPoIB is unloaded" netdevs_go_and_return_with_ipoib
 check "datagram mode carries 64 MiB, with offloads" datagram_mode
 check "multicast reaches a member" multicast_to 2
 check "connected mode carries 64 MiB" connected_mode
