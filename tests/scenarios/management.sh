@@ -114,7 +114,7 @@ moves() {
 
 	expected=$(for name in "${@:2}"; do
 		echo "hw_counters/$name"
-		[[ $LAB_ADAPTER == cx2 || $name == @(num_cqovf|rq_num_udsdprd) ]] ||
+		[[ $LAB_ADAPTER == cx2 || $name == @(num_cqovf|rq_num_u[cd]sdprd) ]] ||
 			echo "ports/1/hw_counters/$name"
 	done | sort)
 	equal "$(sort <<<"${moved%$'\n'}")" "$expected"
@@ -244,6 +244,9 @@ if full_suite; then
 		protection_stops_an_overlong_rc_send_at_the_end_of_the_receive rq_num_lle sq_num_rire
 	check "a dropped datagram moves its counter" moves ud_send_without_a_receive_is_dropped \
 		rq_num_udsdprd
+	# mlx4_ib does not show this counter.
+	[[ $DRIVER != ours ]] || check "a dropped UC message moves its counter" moves \
+		uc_send_without_a_receive_is_dropped rq_num_ucsdprd
 	check "a CQ overrun moves its counter" moves \
 		cq_overrun_fails_the_cq_and_its_qp_and_nothing_else num_cqovf
 fi
