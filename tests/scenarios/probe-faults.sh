@@ -28,14 +28,11 @@ loads_without_a_counter() {
 
 # 0x0c is "unsupported method or attribute".
 loads_with_a_mad_status() {
-	local guid
-
-	guid=$(<$SYSFS/node_guid)
 	lab-driver none
 	trap 'cxctl mad status 0' EXIT
 	cxctl mad status 0x0c
 	driver_loads
-	equal "$(<$SYSFS/node_guid)" "$guid"
+	equal "$(<$SYSFS/node_guid)" "$node_guid"
 }
 
 carries_traffic() {
@@ -45,6 +42,7 @@ carries_traffic() {
 	pingpong ibv_rc_pingpong 10 4096 -e
 }
 
+node_guid=$(<$SYSFS/node_guid)
 check "the device appears when the second INIT_PORT fails" loads_when_command_fails 2 INIT_PORT
 check "the device appears when QUERY_IF_STAT fails" loads_without_a_counter
 check "the device appears when SMP Gets have a MAD status" loads_with_a_mad_status
