@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import ethernet
 from layout import Item, Layout, Part, opaque
-from names import KEY_TAGS, Names, Pages
+from names import KERNEL_BUFFER, KEY_TAGS, Names, Pages
 
 Event = dict[str, Any]
 
@@ -128,9 +128,10 @@ class Commands:
             item.parts = [self.mpt(inbox, owner)]
         elif inbox and kind == "qp":
             item.parts = self.qp_context(subject, inbox, owner)
-        elif inbox and kind in ("cq", "srq"):
-            layout = CQ_CONTEXT if kind == "cq" else SRQ_CONTEXT
-            item.parts = [self.queue(Part(layout, inbox), owner)]
+        elif inbox and kind == "cq":
+            item.parts = [self.queue(Part(CQ_CONTEXT, inbox), owner)]
+        elif inbox and kind == "srq":
+            item.parts = [self.srq(Part(SRQ_CONTEXT, inbox), owner)]
         elif name == "WRITE_MCG":
             item.parts = self.group(inbox)
         elif name == "MAD_IFC":
@@ -194,6 +195,14 @@ class Commands:
         if context["record"]:
             context.rename("record", self.names.record(context["record"], owner))
         return context.rename_numbers(self.names.denote)
+
+    def srq(self, context: Part, owner: str) -> Part:
+        """mlx4_ib gives a user SRQ base pages only, so no other size has run on a card."""
+        log_page = context["log_page"]
+        self.queue(context, owner)
+        if not context.names.get("mtt", "").startswith(KERNEL_BUFFER):
+            context.rename("log_page", hex(log_page))
+        return context
 
     def mpt(self, data: bytes, owner: str) -> Part:
         entry = Part(MPT_ENTRY, data)

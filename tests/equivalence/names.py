@@ -15,6 +15,7 @@ NAMED_BY_USE = ("pd", "uar", "agent", "page_list", "mtt_range", "counter")
 PORT_COUNTERS = (0, 1)
 XRC_TARGET_BIT = 1 << 23
 KEY_TAGS = 256
+KERNEL_BUFFER = "kernel buffer"
 
 
 class Range(NamedTuple):
@@ -105,7 +106,7 @@ class Names:
         size = 1 << pages.log_page
         end = min(pages.length, len(pages.first) * size)
         if not pages.first or not self.range_at(pages.first[0] + start):
-            return f"{self.fresh('kernel buffer')} of {pages.length - start:#x} bytes"
+            return f"{self.fresh(KERNEL_BUFFER)} of {pages.length - start:#x} bytes"
 
         runs: list[tuple[str, int, int]] = []
         while start < end:
@@ -118,5 +119,5 @@ class Names:
             else:
                 runs.append((found.name, offset, offset + length))
             start += length
-        text = ", ".join(f"{name}[{first:#x}:{last:#x}]" for name, first, last in runs)
+        text = ", ".join(f"{name}[{first:#x}:{last:#x}]" for name, first, last in runs) or "empty"
         return text if end == pages.length else f"{text} and {pages.length - end:#x} bytes more"
