@@ -32,6 +32,12 @@ static void read_table(unsigned int port)
 	}
 }
 
+void read_gid_tables(void)
+{
+	for (unsigned int port = 1; port <= PORTS; port++)
+		read_table(port);
+}
+
 /* Each address has as many GIDs as the port's first has: one for each version of RoCE. */
 static unsigned int versions(const struct gid_table *table)
 {

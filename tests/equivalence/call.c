@@ -13,6 +13,8 @@
 /* A byte that the driver leaves alone is part of its reply too. */
 #define UNWRITTEN	0xa5
 
+bool quiet_set_up;
+
 static int device, events;
 
 static void *append(void *at, struct part part)
@@ -56,7 +58,8 @@ static size_t compose_extended(const struct call *call, uint8_t *message, uint64
 
 int call(const struct call *call)
 {
-	uint8_t message[MESSAGE_BYTES], reply[MESSAGE_BYTES];
+	/* mlx4_ib reads past driver data that is too short, and must find the same each time. */
+	uint8_t message[MESSAGE_BYTES] = {}, reply[MESSAGE_BYTES];
 	char digits[2 * MESSAGE_BYTES + 1] = "";
 	size_t length;
 	int error;
@@ -69,29 +72,39 @@ int call(const struct call *call)
 	error = write(device, message, length) < 0 ? errno : 0;
 	if (error && !call->may_fail)
 		fail(call->name, strerror(error));
+	append(call->reply.bytes, (struct part){ reply, call->reply.length });
+	if (quiet_set_up && !call->may_fail && !call->names_qp)
+		return error;
 
 	for (size_t i = 0; !error && i < call->reply.length + call->driver_reply_length; i++)
 		sprintf(digits + 2 * i, "%02x", reply[i]);
 	mark_trace("reply:%s:%d:%s", call->name, error, digits);
-	append(call->reply.bytes, (struct part){ reply, call->reply.length });
 	return error;
 }
 
-void context_open(void)
+void context_open_by(int (*write_call)(const struct call *call))
 {
 	struct ib_uverbs_get_context_resp reply;
 	struct ib_uverbs_get_context request;
+	const struct call get_context = {
+		COMMAND(GET_CONTEXT), PART(request), .reply = PART(reply),
+		sizeof(struct mlx4_ib_alloc_ucontext_resp),
+	};
 
 	device = open(DEVICE_FILE, O_RDWR);
 	if (device < 0)
 		err(EXIT_FAILURE, DEVICE_FILE);
-	CALL(COMMAND(GET_CONTEXT), PART(request), .reply = PART(reply),
-	     sizeof(struct mlx4_ib_alloc_ucontext_resp));
-	events = reply.async_fd;
+	events = write_call(&get_context) ? NO_FILE : (int)reply.async_fd;
+}
+
+void context_open(void)
+{
+	context_open_by(call);
 }
 
 void context_close(void)
 {
-	close(events);
+	if (events != NO_FILE)
+		close(events);
 	close(device);
 }

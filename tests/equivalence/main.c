@@ -1,74 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs each step, and then each test of rdma_kverbs_test that both drivers pass. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "script.h"
 
-#define CONTROL_PORT	"/dev/cxctl"
-#define TAG		"script"
 #define KVERBS		"/sys/kernel/debug/rdma_kverbs_test"
 #define KVERBS_GID	"/sys/module/rdma_kverbs_test/parameters/gid_index"
-#define SECOND_GUID	0x0002c90300abcdef
-
-bool ethernet;
-
-static FILE *control;
-static unsigned short sequence[3];
-static const char *step_name;
-static int status = EXIT_SUCCESS;
-
-void fail(const char *what, const char *why)
-{
-	warnx("%s: %s: %s", step_name, what, why);
-	status = EXIT_FAILURE;
-}
-
-FILE *open_file(const char *path, const char *mode)
-{
-	FILE *file = fopen(path, mode);
-
-	if (!file)
-		err(EXIT_FAILURE, "%s", path);
-	return file;
-}
-
-bool read_line(FILE *file, char *line)
-{
-	if (!fgets(line, LINE_BYTES, file))
-		return false;
-	line[strcspn(line, "\n")] = '\0';
-	return true;
-}
-
-/* As "cxctl trace mark" does, but without a process for each of a thousand marks. */
-void mark_trace(const char *format, ...)
-{
-	char line[LINE_BYTES];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	if (dprintf(fileno(control), TAG " 1 trace mark %s\n", line) < 0)
-		err(EXIT_FAILURE, CONTROL_PORT);
-	if (!read_line(control, line) || strcmp(line, TAG " ok"))
-		errx(EXIT_FAILURE, "the model did not take a mark: %s", line);
-}
-
-void write_file(const char *path, const char *text)
-{
-	FILE *file = open_file(path, "w");
-
-	if (fputs(text, file) < 0 || fclose(file))
-		err(EXIT_FAILURE, "writing '%s' to %s", text, path);
-}
-
-uint32_t draw(uint32_t least, uint32_t most)
-{
-	return least + nrand48(sequence) % (most - least + 1);
-}
 
 static void run_steps(const struct step *step)
 {
@@ -128,16 +66,6 @@ static void run_kernel_tests_from_each_gid(void)
 	write_file(KVERBS_GID, "-1");
 }
 
-static bool port_is_ethernet(void)
-{
-	FILE *file = open_file(SYSFS "/ports/1/link_layer", "r");
-	char layer[LINE_BYTES];
-	bool is = read_line(file, layer) && !strcmp(layer, "Ethernet");
-
-	fclose(file);
-	return is;
-}
-
 int main(int argc, char **argv)
 {
 	char name[LINE_BYTES];
@@ -150,11 +78,8 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		errx(EXIT_FAILURE, "usage: %s [--clear-violations], in a guest", argv[0]);
 	tests = open_file(KVERBS "/tests", "r");
-	control = open_file(CONTROL_PORT, "r+");
 
-	ethernet = port_is_ethernet();
-
-	memory_set_up();
+	script_set_up();
 	mark_trace("step:add_gid");
 	if (ethernet)
 		change_addresses();
@@ -173,5 +98,5 @@ int main(int argc, char **argv)
 		mark_trace("step:remove_gid");
 		set_second_guid(0);
 	}
-	return status;
+	return exit_status;
 }

@@ -120,6 +120,11 @@ uint64_t huge_pages(void)
 	return HUGE_BASE;
 }
 
+uint64_t uncleared_huge_pages(void)
+{
+	return HUGE_BASE;
+}
+
 uint64_t doorbell_record(void)
 {
 	return SMALL_BASE + ++records_used * sizeof(uint64_t);

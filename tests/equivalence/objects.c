@@ -5,7 +5,6 @@
 
 #include "script.h"
 
-#define NO_FILE		(-1)
 /* Room for rings whose entries are as large as they come here */
 #define CQE_BYTES	64
 #define SRQ_WQES	100
@@ -173,7 +172,7 @@ static void srqs(int unused)
 	srq_at(huge_pages(), &request);
 }
 
-static uint32_t mr_new(uint32_t pd, uint64_t start, uint64_t length, uint64_t iova, int access)
+uint32_t mr_new(uint32_t pd, uint64_t start, uint64_t length, uint64_t iova, int access)
 {
 	struct ib_uverbs_reg_mr request = {
 		.start = start,

@@ -3,30 +3,11 @@
 #include <endian.h>
 #include <string.h>
 
-#include "transitions.h"
+#include "packets.h"
 
 #define CQ_ENTRIES	30
-#define WQ_BYTES	(16 * PAGE)
-#define MOST_WQS	8
-#define MOST_PRIORITY	0xfff
 #define VLAN_ID		0xfff
 #define GROUP_BIT	1
-
-#define HASH_IPV4	(MLX4_IB_RX_HASH_SRC_IPV4 | MLX4_IB_RX_HASH_DST_IPV4)
-#define HASH_IPV6	(MLX4_IB_RX_HASH_SRC_IPV6 | MLX4_IB_RX_HASH_DST_IPV6)
-#define HASH_TCP	(MLX4_IB_RX_HASH_SRC_PORT_TCP | MLX4_IB_RX_HASH_DST_PORT_TCP)
-#define HASH_UDP	(MLX4_IB_RX_HASH_SRC_PORT_UDP | MLX4_IB_RX_HASH_DST_PORT_UDP)
-
-struct rule {
-	struct ib_uverbs_create_flow request;
-	uint8_t specifications[128];
-};
-
-static void draw_bytes(void *bytes, size_t length)
-{
-	for (uint8_t *byte = bytes; length--; byte++)
-		*byte = draw(0, UINT8_MAX);
-}
 
 static void raw_transitions(int unused)
 {
@@ -47,7 +28,7 @@ static void blocking_loopback(int type)
 	qp_start_receiving(&qp);
 }
 
-static struct rule rule_for(const struct qp *qp, enum ibv_flow_attr_type type)
+struct rule rule_for(const struct qp *qp, enum ibv_flow_attr_type type)
 {
 	struct rule rule = { .request.qp_handle = qp->handle };
 
@@ -58,7 +39,7 @@ static struct rule rule_for(const struct qp *qp, enum ibv_flow_attr_type type)
 	return rule;
 }
 
-static void *add_specification(struct rule *rule, uint32_t type, size_t size)
+void *add_specification(struct rule *rule, uint32_t type, size_t size)
 {
 	struct ib_uverbs_flow_attr *attr = &rule->request.flow_attr;
 	struct ib_uverbs_flow_spec_hdr *header = (void *)rule->specifications + attr->size;
@@ -75,30 +56,33 @@ static struct ib_uverbs_flow_spec_eth *add_ethernet(struct rule *rule)
 	return add_specification(rule, IBV_FLOW_SPEC_ETH, sizeof(struct ib_uverbs_flow_spec_eth));
 }
 
-static void match_ethernet(struct rule *rule)
+struct ib_uverbs_flow_spec_eth *match_ethernet(struct rule *rule)
 {
 	struct ib_uverbs_flow_spec_eth *spec = add_ethernet(rule);
 
 	draw_bytes(&spec->val, sizeof(spec->val));
 	draw_bytes(&spec->mask, sizeof(spec->mask));
 	spec->mask.vlan_tag = draw(0, 1) ? htobe16(VLAN_ID) : 0;
+	return spec;
 }
 
-static void match_ipv4(struct rule *rule)
+struct ib_uverbs_flow_spec_ipv4 *match_ipv4(struct rule *rule)
 {
 	struct ib_uverbs_flow_spec_ipv4 *spec =
 		add_specification(rule, IBV_FLOW_SPEC_IPV4, sizeof(*spec));
 
 	draw_bytes(&spec->val, offsetof(typeof(spec->val), proto));
 	draw_bytes(&spec->mask, offsetof(typeof(spec->mask), proto));
+	return spec;
 }
 
-static void match_ports(struct rule *rule, uint32_t type)
+struct ib_uverbs_flow_spec_tcp_udp *match_ports(struct rule *rule, uint32_t type)
 {
 	struct ib_uverbs_flow_spec_tcp_udp *spec = add_specification(rule, type, sizeof(*spec));
 
 	draw_bytes(&spec->val, sizeof(spec->val));
 	draw_bytes(&spec->mask, sizeof(spec->mask));
+	return spec;
 }
 
 /* Only a card with managed steering takes a rule. */
@@ -166,7 +150,7 @@ static void flow_rules(int type)
 	}
 }
 
-static uint32_t wq_new(uint32_t pd, unsigned int log_range, uint32_t flags)
+uint32_t wq_new(uint32_t pd, unsigned int log_range, uint32_t flags)
 {
 	struct mlx4_ib_create_wq driver = { small_pages(WQ_BYTES), doorbell_record(), log_range };
 	struct ib_uverbs_ex_create_wq request = { .pd_handle = pd, .create_flags = flags };
@@ -175,11 +159,11 @@ static uint32_t wq_new(uint32_t pd, unsigned int log_range, uint32_t flags)
 	request.cq_handle = cq_new(CQ_ENTRIES, 0);
 	request.max_wr = draw(1, 128);
 	request.max_sge = draw(1, 8);
-	CALL(EXTENDED(CREATE_WQ), PART(request), PART(driver), PART(reply));
+	CALL(EXTENDED(CREATE_WQ), PART(request), PART(driver), PART(reply), .names_qp = true);
 	return reply.wq_handle;
 }
 
-static void wq_move(uint32_t wq, enum ibv_wq_state state)
+void wq_move(uint32_t wq, enum ibv_wq_state state)
 {
 	struct ib_uverbs_ex_modify_wq request = { IBV_WQ_ATTR_STATE, wq, state };
 	struct mlx4_ib_modify_wq driver = {};
@@ -187,7 +171,7 @@ static void wq_move(uint32_t wq, enum ibv_wq_state state)
 	CALL(EXTENDED(MODIFY_WQ), PART(request), PART(driver));
 }
 
-static uint32_t table_new(const uint32_t *wqs, unsigned int log_size)
+uint32_t table_new(const uint32_t *wqs, unsigned int log_size)
 {
 	struct {
 		struct ib_uverbs_ex_create_rwq_ind_table head;
@@ -204,7 +188,7 @@ static uint32_t table_new(const uint32_t *wqs, unsigned int log_size)
 	return reply.ind_tbl_handle;
 }
 
-static struct qp rss_qp_new(uint32_t table, uint64_t fields)
+struct qp rss_qp_new(uint32_t table, uint64_t fields)
 {
 	struct mlx4_ib_create_qp_rss driver = { fields, MLX4_IB_RX_HASH_FUNC_TOEPLITZ };
 	struct ib_uverbs_ex_create_qp request = {

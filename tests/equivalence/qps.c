@@ -38,7 +38,7 @@ struct qp qp_new(struct qp_request request)
 
 	CALL(EXTENDED(CREATE_QP), PART(request.core),
 	     { &request.driver, request.driver.buf_addr ? sizeof(request.driver) : 0 },
-	     PART(reply));
+	     PART(reply), .names_qp = true);
 	return (struct qp) {
 		.type = request.core.qp_type,
 		.handle = reply.base.qp_handle,

@@ -2,7 +2,8 @@
 """Turns the model's trace of one run into steps, and each step into streams of items.
 
 Commands and replies make one stream. Each work queue makes another, since the card
-works on the queues in no fixed order.
+works on the queues in no fixed order. The words that describe a case of the
+differential test make the streams `input` and `spills`.
 """
 
 import json
@@ -82,6 +83,9 @@ class Step:
             _, verb, error, data = event["text"].split(":")
             item = replies.decode(verb, int(error), bytes.fromhex(data), self.names)
             self.streams["commands"].append(item)
+        elif event["text"].startswith(("input:", "spills:")):
+            stream, _, word = event["text"].partition(":")
+            self.streams[stream].append(Item(word))
 
     def name(self, kind: str, number: int) -> str:
         return self.names.denote(kind, number) or f"{kind} {number:#x}"

@@ -32,6 +32,7 @@ DEVICE = " ".join([
     "max_pkeys:16 local_ca_ack_delay:8 phys_port_cnt:8 _:32"])
 EXTENSION = "comp_mask:32 response_length:32"
 CAPACITIES = fields(32, "max_send_wr max_recv_wr max_send_sge max_recv_sge max_inline_data")
+SRQ = "handle:32 max_wr:32 max_sge:32 srqn:32=srq mlx4.srqn:32=srq _:32"
 QP = f"handle:32 qpn:32=qp {CAPACITIES} _:32"
 
 LAYOUTS = {
@@ -59,8 +60,10 @@ LAYOUTS = {
     "CREATE_CQ": reply(16, "handle:32 cqe:32 cqn:32=cq _:32"),
     "EX_CREATE_CQ": reply(24, f"handle:32 cqe:32 {EXTENSION} cqn:32=cq _:32"),
     "RESIZE_CQ": reply(8, "cqe:32 _:32"),
-    "CREATE_XSRQ": reply(24, "handle:32 max_wr:32 max_sge:32 srqn:32=srq mlx4.srqn:32=srq _:32"),
+    "CREATE_SRQ": reply(24, SRQ),
+    "CREATE_XSRQ": reply(24, SRQ),
     "QUERY_SRQ": reply(16, "max_wr:32 max_sge:32 srq_limit:32 _:32"),
+    "CREATE_QP": reply(32, QP),
     "EX_CREATE_QP": reply(40, f"{QP} {EXTENSION}"),
     "EX_CREATE_WQ": reply(24, f"{EXTENSION} handle:32 max_wr:32 max_sge:32 wqn:32=qp"),
     "EX_CREATE_RWQ_IND_TBL": reply(24, f"""{EXTENSION} handle:32 number:32
@@ -83,7 +86,8 @@ def decode(verb: str, error: int, data: bytes, names: Names) -> Item:
         return Item(f"reply to {verb}", facts | opaque(data, "bytes"))
 
     part = Part(LAYOUTS[verb], data)
-    if verb == "EX_CREATE_QP" and not names.denote("qp", part["qpn"]):
-        names.define("qp", part["qpn"])
+    number = {"CREATE_QP": "qpn", "EX_CREATE_QP": "qpn", "EX_CREATE_WQ": "wqn"}.get(verb)
+    if number and not names.denote("qp", part[number]):
+        names.define("qp", part[number])
     return Item(f"reply to {verb}", facts | opaque(data[part.layout.size:], "bytes beyond"),
                 [part.rename_numbers(names.denote)])

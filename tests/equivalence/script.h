@@ -22,6 +22,8 @@
 #define HUGE_BYTES		(2 * HUGE_PAGE)
 #define PORTS			2
 #define SECOND_GID		5
+#define SECOND_GUID		0x0002c90300abcdef
+#define NO_FILE			(-1)
 #define LINE_BYTES		1024
 #define DEVICE			"mlx4_0"
 #define SYSFS			"/sys/class/infiniband/" DEVICE
@@ -36,9 +38,12 @@ struct step {
 /* Each ends with an empty entry. */
 extern const struct step object_steps[], qp_steps[], packet_steps[];
 
-/* main.c */
+/* script.c */
 extern bool ethernet;
+extern const char *step_name;
+extern int exit_status;
 
+void script_set_up(void);
 void mark_trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
 FILE *open_file(const char *path, const char *mode);
 bool read_line(FILE *file, char *line);
@@ -47,6 +52,8 @@ void fail(const char *what, const char *why);
 void write_file(const char *path, const char *text);
 /* The next of a sequence that is the same in every run. */
 uint32_t draw(uint32_t least, uint32_t most);
+void draw_bytes(void *bytes, size_t length);
+void seed_draws(uint64_t seed);
 
 /* smp.c. A GUID of 0 removes the second GID. */
 void set_second_guid(uint64_t guid);
@@ -63,6 +70,7 @@ struct gid_table {
 	} entries[MOST_GIDS];
 };
 
+void read_gid_tables(void);
 /* Adds and removes addresses, and then reads the tables. */
 void change_addresses(void);
 const struct gid_table *gids_of(unsigned int port);
@@ -76,6 +84,8 @@ void memory_reset(void);
 uint64_t small_pages(size_t bytes);
 /* HUGE_BYTES in huge pages, likewise. */
 uint64_t huge_pages(void);
+/* The same pages, with whatever the last user left in them. */
+uint64_t uncleared_huge_pages(void);
 uint64_t doorbell_record(void);
 
 /* call.c */
@@ -94,6 +104,8 @@ struct call {
 	size_t driver_reply_length;
 	/* The outcome may depend on the card; any other failure is the script's. */
 	bool may_fail;
+	/* The comparison learns a QPN from the reply, so even a quiet set-up marks it. */
+	bool names_qp;
 };
 
 #define COMMAND(verb)		.name = #verb, .command = IB_USER_VERBS_CMD_##verb
@@ -102,7 +114,11 @@ struct call {
 	.command = IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_##verb
 #define CALL(...)		call(&(struct call){ __VA_ARGS__ })
 
+/* Leaves calls that must succeed out of the trace, which makes a long script quicker. */
+extern bool quiet_set_up;
+
 void context_open(void);
+void context_open_by(int (*write_call)(const struct call *call));
 void context_close(void);
 /* Returns the errno. */
 int call(const struct call *call);
@@ -114,5 +130,6 @@ uint32_t pd_new(void);
 uint32_t xrcd_new(void);
 uint32_t cq_new(uint32_t entries, uint32_t vector);
 uint32_t srq_new(uint32_t pd, uint32_t xrcd, uint32_t cq);
+uint32_t mr_new(uint32_t pd, uint64_t start, uint64_t length, uint64_t iova, int access);
 
 #endif

@@ -31,10 +31,7 @@ static const int attributes_of[] = {
 };
 
 /* Each begins where the one before it ends. SQE needs traffic; the kernel's tests have it. */
-static const struct transition {
-	enum ibv_qp_state to;
-	int required, optional;
-} transitions[] = {
+const struct transition transitions[TRANSITIONS] = {
 	{ IBV_QPS_INIT, PLACE | RIGHTS, 0 },
 	{ IBV_QPS_INIT, 0, PLACE | RIGHTS },
 	{ IBV_QPS_RTR, PEER | RESPONDER, IBV_QP_PKEY_INDEX | RIGHTS | IBV_QP_ALT_PATH },
@@ -91,28 +88,41 @@ static void draw_attributes(struct ib_uverbs_modify_qp *request)
 	request->alt_dest = draw_path(request->alt_port_num);
 }
 
-static void modify(struct qp *qp, enum ibv_qp_state to, int mask)
+struct ib_uverbs_modify_qp qp_modify_request(struct qp *qp, enum ibv_qp_state to, int mask)
 {
-	struct ib_uverbs_query_qp query = { .qp_handle = qp->handle, .attr_mask = mask };
 	struct ib_uverbs_modify_qp request = {
 		.qp_handle = qp->handle,
 		.attr_mask = IBV_QP_STATE | mask,
 		.qp_state = to,
 		.cur_qp_state = qp->state,
 	};
-	struct ib_uverbs_query_qp_resp reply;
 
 	if (mask & IBV_QP_PORT)
 		qp->port = draw(1, 2);
 	request.port_num = qp->port;
 	request.dest = draw_path(qp->port);
 	draw_attributes(&request);
+	return request;
+}
+
+static void modify(struct qp *qp, enum ibv_qp_state to, int mask)
+{
+	struct ib_uverbs_query_qp query = { .qp_handle = qp->handle, .attr_mask = mask };
+	struct ib_uverbs_modify_qp request = qp_modify_request(qp, to, mask);
+	struct ib_uverbs_query_qp_resp reply;
+
 	CALL(COMMAND(MODIFY_QP), PART(request));
-	CALL(COMMAND(QUERY_QP), PART(query), .reply = PART(reply), .may_fail = qp->spreads);
+	if (!quiet_set_up)
+		CALL(COMMAND(QUERY_QP), PART(query), .reply = PART(reply), .may_fail = qp->spreads);
 	qp->state = to;
 }
 
-static int optional_in(const struct qp *qp, const struct transition *transition)
+int required_in(const struct qp *qp, const struct transition *transition)
+{
+	return transition->required & attributes_of[qp->type];
+}
+
+int optional_in(const struct qp *qp, const struct transition *transition)
 {
 	int optional = transition->optional & attributes_of[qp->type];
 
@@ -142,8 +152,12 @@ static int choose(int optional, int choice)
 static void walk(struct qp *qp, size_t count, int choice)
 {
 	for (const struct transition *next = transitions; next < transitions + count; next++)
-		modify(qp, next->to, (next->required & attributes_of[qp->type]) |
-				     choose(optional_in(qp, next), choice));
+		modify(qp, next->to, required_in(qp, next) | choose(optional_in(qp, next), choice));
+}
+
+void qp_walk_until(struct qp *qp, const struct transition *transition)
+{
+	walk(qp, transition - transitions, 0);
 }
 
 void qp_start(struct qp *qp)

@@ -3,32 +3,12 @@
 # The same verbs under mlx4_ib and under $DRIVER must hand the card the same bits.
 # Under intree this is the control: two loads of mlx4_ib, and no difference allowed.
 # Both ports must have the same link layer.
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib-equivalence.sh
+. /src/tests/scenarios/lib-equivalence.sh
 
-TOOLS=/src/tests/equivalence
 MODULE=rdma_kverbs_test
-# With the lab's --share, the recordings outlive the guest.
-OUT=/tmp
-[[ -z ${LAB_SHARE-} ]] || OUT=/share
 REFERENCE=$OUT/reference.jsonl
 CANDIDATE=$OUT/candidate.jsonl
-
-link=infiniband steering=groups
-! link_is Ethernet || link=ethernet
-! has_managed_steering || steering=rules
-options=(--with "$link" --with "$steering")
-[[ $link/$LAB_ADAPTER != ethernet/cx3pro ]] || options+=(--with roce-v2)
-[[ $DRIVER == intree ]] || options+=(--allow "$TOOLS/differences.toml")
-
-# neighbours VERB INTERFACE NET PREFIX: the script's peers, which need not answer.
-neighbours() {
-	local address last=$((0x10 + ${3##*10.} % 100))
-
-	for address in "$3.0.77" "$4::4d" fe80::4d; do
-		printf 'neighbour %s %s dev %s lladdr 02:11:22:33:44:%x\n' "$1" "$address" "$2" $((last++))
-	done
-}
 
 # vlan PORT ID [OPTION...]
 vlan() {
@@ -64,17 +44,6 @@ remove_the_scripts_addresses() {
 		address delete fd00:11::2:0:1/128 dev port1
 		address delete 10.12.0.201/32 dev port2
 	EOT
-}
-
-# traced COMMAND...: prints the trace of what COMMAND makes the card do.
-traced() {
-	local status=0
-
-	cxctl trace start
-	"$@" >&2 || status=$?
-	cxctl trace stop
-	cxctl trace dump
-	return $status
 }
 
 switch_driver() {
