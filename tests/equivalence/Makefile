@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make [O=DIR] builds DIR/equivalence-script.
+# make [O=DIR] builds DIR/equivalence-script and DIR/differential-script.
 
 O ?= build
 CFLAGS ?= -O2 -g
@@ -8,9 +8,16 @@ override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
 override CPPFLAGS += -D_GNU_SOURCE -MMD -MP
 override LDLIBS += -libumad
 
-objects := $(patsubst %.c,$(O)/equivalence-script.objs/%.o,$(sort $(wildcard *.c)))
+objects_of = $(patsubst %.c,$(O)/equivalence-script.objs/%.o,$(sort $(1)))
+objects := $(call objects_of,$(wildcard *.c loose/*.c))
+programs := $(O)/equivalence-script $(O)/differential-script
 
-$(O)/equivalence-script: $(objects)
+.PHONY: all
+all: $(programs)
+
+$(O)/equivalence-script: $(call objects_of,$(wildcard *.c))
+$(O)/differential-script: $(call objects_of,$(filter-out main.c,$(wildcard *.c loose/*.c)))
+$(programs):
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(O)/equivalence-script.objs/%.o: %.c
@@ -19,6 +26,6 @@ $(O)/equivalence-script.objs/%.o: %.c
 
 .PHONY: clean
 clean:
-	rm -rf $(O)/equivalence-script $(O)/equivalence-script.objs
+	rm -rf $(programs) $(O)/equivalence-script.objs
 
 -include $(objects:.o=.d)
