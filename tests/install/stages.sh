@@ -26,8 +26,11 @@ expect() {
 }
 
 settled() {
-	udevadm settle --timeout $PATIENCE
-	[[ -z $(systemctl list-jobs --no-legend) && -e /dev/infiniband/umad0 ]] || return 1
+	local jobs
+
+	udevadm settle --timeout $PATIENCE || return
+	jobs=$(systemctl list-jobs --no-legend) || return
+	[[ -z $jobs && -e /dev/infiniband/umad0 ]] || return 1
 	SYSFS=$(echo /sys/class/infiniband/*)
 }
 
@@ -88,7 +91,7 @@ files() {
 
 cannot_see_the_checkout() {
 	[[ ! -e /src && ! -e /build ]]
-	equal "$(grep -cE ' (virtiofs|9p|nfs4?) ' /proc/mounts || :)" 0
+	finds_nothing -E ' (virtiofs|9p|nfs4?) ' /proc/mounts
 }
 
 install_package() {
@@ -214,7 +217,7 @@ stage_own() {
 
 leaves_nothing() {
 	files | diff /root/before -
-	equal "$(dkms status)" ""
+	prints_nothing dkms status
 	[[ ! -e /var/lib/dkms/mlx4-rdma ]]
 }
 

@@ -75,7 +75,7 @@ packets() {
 
 none() {
 	[[ -s $DECODED ]]
-	equal "$(packets "$1")" ""
+	prints_nothing packets "$1"
 }
 
 some() {

@@ -8,8 +8,11 @@
 
 # stays_in_mapped_memory TEST
 stays_in_mapped_memory() {
+	local violations
+
 	raises 1 bytes_received $MIB passes management-test "$1" --long
-	[[ $(cxctl violations) != *dma_* ]] || die "$(cxctl violations)"
+	violations=$(cxctl violations)
+	[[ $violations != *dma_* ]] || die "$violations"
 }
 
 check "each unmapping takes effect at once" reads $SYSFS/device/iommu_group/type DMA

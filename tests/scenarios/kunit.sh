@@ -23,7 +23,8 @@ for file in /sys/kernel/debug/kunit/*/results; do
 	done <"$file"
 done
 
+((results)) || die "no KUnit case ran"
 check "every case in the sources ran" equal $results \
-	"$(cat /src/tests/kunit/*.c | grep -cE '^\s*KUNIT_CASE\w*\(')"
+	"$(grep -rhE --include='*_test.c' '^\s*KUNIT_CASE\w*\(' /src/drivers /src/tests | wc -l)"
 check "the module unloads" modprobe -r $MODULE
 finish

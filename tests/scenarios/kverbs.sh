@@ -9,6 +9,7 @@ FILES=/sys/kernel/debug/$MODULE
 
 modprobe $MODULE device=$DEVICE || die "cannot load $MODULE; the lab needs --modules"
 mapfile -t names <$FILES/tests
+((${#names[@]})) || die "$MODULE lists no test"
 for name in "${names[@]}"; do
 	[[ $DRIVER == ours || $name != strict_* ]] || continue
 	echo "$name" >$FILES/run || die "cannot run $name"

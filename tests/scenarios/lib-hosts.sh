@@ -195,7 +195,11 @@ has_pkey() {
 }
 
 lacks_pkey() {
-	! has_pkey "$1"
+	local status=0
+
+	has_pkey "$1" || status=$?
+	# 2 would mean that grep could not read the table.
+	((status == 1))
 }
 
 # add_child PKEY NET: an IPoIB interface in that partition, with the address NET.HOST.

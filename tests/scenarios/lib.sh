@@ -43,6 +43,22 @@ equal() {
 	[[ $1 == "$2" ]] || die "got '$1', expected '$2'"
 }
 
+# prints_nothing COMMAND...: COMMAND must also succeed, which `equal "$(COMMAND)" ""` overlooks.
+prints_nothing() {
+	local output
+
+	output=$("$@") || die "status $? from: $*"
+	[[ -z $output ]] || die "$1 printed:"$'\n'"$output"
+}
+
+# finds_nothing GREP-ARGUMENT...: unlike `! grep`, this fails if grep cannot read a file.
+finds_nothing() {
+	local status=0
+
+	grep "$@" || status=$?
+	((status == 1)) || die "status $status from: grep $*"
+}
+
 # contains TEXT EXTENDED-REGEX
 contains() {
 	[[ $1 =~ $2 ]] || die "nothing matches '$2' in:"$'\n'"$1"

@@ -35,7 +35,9 @@ is_reconnecting() {
 }
 
 target_has_gone() {
-	[[ $(on host2 ip address show ib0 </dev/null 2>&1) != *"$LAB_NET.2"* ]]
+	local addresses
+
+	addresses=$(on host2 ip address show </dev/null) && [[ $addresses != *"$LAB_NET.2/24"* ]]
 }
 
 with_fatal_error() {

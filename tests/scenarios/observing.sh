@@ -28,6 +28,7 @@ lab-sm stop
 prefixes=(statistic_ resource_ trace_)
 ! link_is Ethernet || prefixes+=(ethernet_resource_)
 tests=$(management-test --list $DEVICE "${prefixes[@]}") || exit
+[[ $tests ]] || die "management-test lists no test"
 for test in $tests; do
 	if [[ $test == resource_shows_an_srq && $(</proc/sys/kernel/osrelease) == 6.1.* ]]; then
 		skip "${test//_/ }" "Linux 6.1 asks no driver about an SRQ"

@@ -21,12 +21,13 @@ plugged_cable_shows_without_a_manager() {
 }
 
 probe_reads_each_block_once() {
-	local before used
+	local before after used
 
 	rmmod "$MODULE"
 	before=$(counter 1 command.MAD_IFC)
 	modprobe "$MODULE"
-	used=$(($(counter 1 command.MAD_IFC) - before))
+	after=$(counter 1 command.MAD_IFC)
+	used=$((after - before))
 	((used <= PORTS * MOST_QUERIES_IN_PROBE)) || die "probe has used $used MAD_IFC commands"
 }
 
