@@ -141,8 +141,10 @@ def settle(options: argparse.Namespace, parser: argparse.ArgumentParser) -> None
         parser.error("--ipoib needs InfiniBand on port 1")
     if options.ipoib and not options.sm:
         parser.error("--ipoib needs the subnet manager")
+    if options.kernel == "lockdep" and ("eth" in links or options.ipoib or options.iommu):
+        parser.error("the lockdep kernel has no Ethernet, IPoIB or IOMMU; the debug kernel has")
     if options.ipoib is None:
-        options.ipoib = options.hosts > 1 and links[0] == "ib"
+        options.ipoib = options.hosts > 1 and links[0] == "ib" and options.kernel != "lockdep"
 
 
 def open_shell(lab: Lab) -> int:

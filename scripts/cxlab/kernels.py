@@ -11,7 +11,8 @@ from .common import CACHE, CHECKOUT, CONFIG, digest, locked, settings, step
 from .tree import PATH, Tree
 
 SERIES = "6.12"
-BOOTABLE = [SERIES, "6.1", "latest", "debug"]
+BOOTABLE = [SERIES, "6.1", "latest", "debug", "lockdep"]
+COMPILE_MINUTES = {"debug": 25, "lockdep": 6}
 HEADERS_ONLY = ["arm64", "clang"]
 
 
@@ -58,14 +59,16 @@ def extra(tree: Tree, name: str) -> Path:
                   ["sh", "/src/scripts/fetch-extra", name, "/kernel"], [], network=True)
 
 
-def debug(tree: Tree) -> Kernel:
-    name = f"debug-{digest([SERIES, *settings(CONFIG / 'debug.config')])}"
+def compiled(tree: Tree, name: str) -> Kernel:
+    """A kernel of our own, configured by scripts/config/NAME.config."""
+    identity = f"{name}-{digest([SERIES, *settings(CONFIG / f'{name}.config')])}"
     linux = ["--ro-bind", str(source(tree)), "/linux"]
     jobs = str(len(os.sched_getaffinity(0)))
-    built = cached(tree, name, "the debug kernel (about 25 CPU-minutes, once)",
-                   ["sh", "/src/scripts/kernel/build-debug", jobs], linux)
+    built = cached(tree, identity,
+                   f"the {name} kernel (about {COMPILE_MINUTES[name]} CPU-minutes, once)",
+                   ["sh", "/src/scripts/kernel/build", name, jobs], linux)
     release = (built / "include/config/kernel.release").read_text().strip()
-    return Kernel("debug", release, name, "/kernel/arch/x86/boot/bzImage", "/kernel",
+    return Kernel(name, release, identity, "/kernel/arch/x86/boot/bzImage", "/kernel",
                   built / "installed/lib/modules" / release,
                   (*linux, "--ro-bind", str(built), "/kernel"))
 
@@ -138,5 +141,7 @@ def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
 
 
 def get(tree: Tree, name: str) -> Kernel:
-    made_here = {SERIES: stock, "debug": debug, "clang": for_clang}
+    if name in COMPILE_MINUTES:
+        return compiled(tree, name)
+    made_here = {SERIES: stock, "clang": for_clang}
     return made_here[name](tree) if name in made_here else packaged(tree, name)

@@ -23,6 +23,9 @@ from .hub import Hub, start_frame
 BOOT_SECONDS = 600
 POLL_SECONDS = 0.02
 MOUNT_POINTS = "dev", "proc", "sys", "run", "tmp", "root", "mnt", "share"
+# libibverbs loads each provider that is listed there, each time that a program starts.
+PROVIDER_LIST = "etc/libibverbs.d"
+PROVIDERS = "mlx4", "rxe", "siw"
 CORE_MODULE = "kernel/drivers/net/ethernet/mellanox/mlx4/mlx4_core.ko"
 
 
@@ -80,6 +83,11 @@ class Lab:
                    *self.module_layout("/root", "--ro-bind"),
                    "--ro-bind", str(BUILD), "/root/build",
                    "--ro-bind", str(self.dir / "hosts"), "/root/etc/hosts"]
+        options += ["--tmpfs", f"/root/{PROVIDER_LIST}"]
+        for name in PROVIDERS:
+            file = f"{PROVIDER_LIST}/{name}.driver"
+            options += ["--ro-bind", str(self.tree.root / file), f"/root/{file}"]
+        options += ["--remount-ro", f"/root/{PROVIDER_LIST}"]
         for name, path in self.extras.items():
             options += ["--ro-bind", str(path), f"/root/{name}"]
         for name in MOUNT_POINTS:

@@ -15,6 +15,9 @@ NET = "10.11.0"
 # The guest with soft-RoCE has this number, and so this address.
 PEER = 100
 KVM_CREATE_VM = 0xAE01
+# Without what is slow to emulate: string moves a byte at a time, a fifth level of page
+# tables, and protection keys.
+EMULATED_CPU = "max,erms=off,fsrm=off,la57=off,pku=off"
 
 KERNEL_ARGUMENTS = [
     "root=root", "rootfstype=virtiofs", "ro", "init=/src/scripts/guest/init",
@@ -71,7 +74,7 @@ def kernel_arguments(options: Namespace, number: int) -> str:
     variables = {"HOST": number, "NAME": guests(options)[number], "HOSTS": options.hosts,
                  "NET": NET, "ADAPTER": adapter(options, number), "LINK": options.link or "ib",
                  "SM": int(options.sm), "IPOIB": int(options.ipoib),
-                 "SHARE": "1" if options.share else ""}
+                 "SHARE": "1" if options.share else "", "KERNEL": options.kernel}
     # ACPI takes most of the debug kernel's boot. An adapter needs it, for MSI-X.
     acpi = ["acpi=off"] if (options.kernel, options.adapter) == ("debug", "none") else []
     # Strict, so that an unmapping has reached the model when the call returns.
@@ -89,7 +92,11 @@ def processors(options: Namespace, kvm: bool) -> list[str]:
         # Each step of a string instruction counts, so let those move words and not bytes.
         return ["-accel", "tcg", "-icount", "shift=0,sleep=on", "-cpu", "max,erms=off,fsrm=off",
                 "-smp", "1"]
-    return ["-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "max", "-smp", "2"]
+    # The BIOS's MP table, which the lockdep kernel reads, lists one processor of each socket.
+    smp = ["-smp", "2,sockets=2" if options.kernel == "lockdep" else "2"]
+    if kvm:
+        return ["-accel", "kvm", "-cpu", "max", *smp]
+    return ["-accel", "tcg,thread=multi", "-cpu", EMULATED_CPU, *smp]
 
 
 def qemu(options: Namespace, kernel: Kernel, number: int, relay: int, kvm: bool) -> list[str]:
