@@ -2,19 +2,25 @@
 """Builds the checkout's programs and modules in the tree, into build/."""
 
 import filecmp
+import math
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from .common import BUILD, CHECKOUT, LabError, locked, say
-from .kernels import Kernel
+from .common import BUILD, CHECKOUT, LabError, locked, matching, say
+from .kernels import SERIES, Kernel
 from .tree import Tree
 
 DRIVER = "drivers/infiniband/hw/mlx4_rdma"
 MODULE_SOURCES = ("Kbuild", "drivers", "include", "tests/**/*.[ch]", "tests/**/Kbuild",
                   "scripts/probe*")
+# lint/kbuild reads the warnings of the default kernel's build, and so saves a second one.
+KBUILD_VARIABLES = {SERIES: ("W=1", "C=1"), "debug": ("GCOV_PROFILE=y",),
+                    "lockdep": ("CC=/src/scripts/kernel/quick-cc",)}
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 
@@ -23,13 +29,21 @@ def inside(path: Path) -> str:
     return f"/build/{path.relative_to(BUILD)}"
 
 
-def make(tree: Tree, what: str, arguments: Sequence[str], options: Sequence[str] = ()) -> None:
+def try_make(tree: Tree, what: str, arguments: Sequence[str],
+             options: Sequence[str]) -> "subprocess.CompletedProcess[str]":
     say(f"building {what}")
-    done = subprocess.run(tree.command(["make", "-s", JOBS, *arguments], options), text=True,
+    return subprocess.run(tree.command(["make", "-s", JOBS, *arguments], options), text=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, errors="replace")
+
+
+def require_success(done: "subprocess.CompletedProcess[str]", what: str) -> None:
     if done.returncode:
         raise LabError(f"building {what} failed:\n{done.stdout.rstrip()}")
+
+
+def make(tree: Tree, what: str, arguments: Sequence[str], options: Sequence[str] = ()) -> None:
+    require_success(try_make(tree, what, arguments, options), what)
 
 
 def update(source: Path, target: Path) -> bool:
@@ -60,7 +74,7 @@ def programs(tree: Tree, directory: str) -> None:
 
 
 def test_programs(tree: Tree) -> None:
-    for makefile in sorted(CHECKOUT.glob("tests/*/Makefile")):
+    for makefile in matching("tests/**/Makefile"):
         programs(tree, str(makefile.parent.relative_to(CHECKOUT)))
 
 
@@ -68,7 +82,7 @@ def mirror_sources(copy: Path) -> bool:
     """kbuild writes beside the sources, so it gets a copy. Tells whether that changed."""
     if not (CHECKOUT / "Kbuild").exists() or not (CHECKOUT / DRIVER).exists():
         raise LabError(f"our driver is missing (Kbuild and {DRIVER}); try --driver intree")
-    matches = [path for pattern in MODULE_SOURCES for path in CHECKOUT.glob(pattern)]
+    matches = [path for pattern in MODULE_SOURCES for path in matching(pattern)]
     names = {str(path.relative_to(CHECKOUT)) for match in matches
              for path in (match, *match.rglob("*"))
              if path.is_file() and not path.name.startswith(".")
@@ -82,19 +96,47 @@ def mirror_sources(copy: Path) -> bool:
     return bool(gone or changed)
 
 
-def modules(tree: Tree, kernel: Kernel, with_tests: bool, destination: Path) -> None:
-    """Build our driver, and perhaps the test modules, and copy them to `destination`."""
+def forget_suspects(copy: Path) -> None:
+    """Delete each object that had a warning, so that the next build repeats the warning."""
+    started, output = copy / "started", copy / "output"
+    named = re.findall(r"[\w/-]+(?=\.[co]\b)", output.read_text()) if output.exists() else []
+    # The output of a build that was interrupted is lost.
+    since = started.stat().st_mtime_ns if started.exists() else math.inf
+    for path in copy.rglob("*.o"):
+        if str(path.relative_to(copy).with_suffix("")) in named or path.stat().st_mtime_ns >= since:
+            path.unlink()
+    (copy / "Module.symvers").unlink(missing_ok=True)
+
+
+def kbuild(tree: Tree, kernel: Kernel, copy: Path, variables: Sequence[str]) -> None:
+    what = f"the driver for {kernel.release}"
+    forget_suspects(copy)
+    (copy / "started").touch()
+    done = try_make(tree, what, ["-C", kernel.headers, f"M={inside(copy)}", *variables, "modules"],
+                    kernel.options)
+    (copy / "output").write_text(done.stdout.replace(f"{inside(copy)}/", ""))
+    (copy / "started").unlink()
+    require_success(done, what)
+
+
+@contextmanager
+def compiled_modules(tree: Tree, kernel: Kernel, with_tests: bool) -> Iterator[Path]:
+    """Yields the directory of an up-to-date build, locked. Its file `output` has the warnings."""
     copy = BUILD / "modules" / kernel.identity
     stamp = copy / "built"
-    extra = ["CONFIG_MLX4_RDMA_TESTS=m"] if with_tests else []
-    if kernel.name == "debug":
-        extra.append("GCOV_PROFILE=y")
+    variables = [*KBUILD_VARIABLES.get(kernel.name, ()),
+                 *(["CONFIG_MLX4_RDMA_TESTS=m"] if with_tests else [])]
     with locked(copy, "the driver"):
-        if mirror_sources(copy) or not stamp.exists() or stamp.read_text() != str(extra):
+        if mirror_sources(copy) or not stamp.exists() or stamp.read_text() != str(variables):
             stamp.unlink(missing_ok=True)
-            make(tree, f"the driver for {kernel.release}",
-                 ["-C", kernel.headers, f"M={inside(copy)}", *extra, "modules"], kernel.options)
-            stamp.write_text(str(extra))
+            kbuild(tree, kernel, copy, variables)
+            stamp.write_text(str(variables))
+        yield copy
+
+
+def modules(tree: Tree, kernel: Kernel, with_tests: bool, destination: Path) -> None:
+    """Build our driver, and perhaps the test modules, and copy them to `destination`."""
+    with compiled_modules(tree, kernel, with_tests) as copy:
         for line in (copy / "modules.order").read_text().splitlines():
             module = copy / Path(line.removeprefix(f"{inside(copy)}/")).with_suffix(".ko")
             update(module, destination / module.name)

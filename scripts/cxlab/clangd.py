@@ -12,7 +12,7 @@ from . import build, kernels, tree
 from .common import BUILD, CHECKOUT, LabError
 
 # kbuild compiles this one file, to show its flags.
-SAMPLE = "memo"
+SAMPLE = "main"
 # The flags that decide what the code means. clang does not know many of gcc's others.
 MEANING = re.compile(r"-[DU].+|-std=.+|-O.|-m64|-nostdinc|-pthread|"
                      r"-f(short-wchar|unsigned-char|ms-extensions)")

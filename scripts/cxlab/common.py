@@ -44,6 +44,14 @@ def settings(path: Path) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
+def matching(pattern: str) -> list[Path]:
+    """The checkout's files that match. None is an error, or a move would drop them in silence."""
+    paths = sorted(CHECKOUT.glob(pattern))
+    if not paths:
+        raise LabError(f"no file of the checkout matches {pattern}")
+    return paths
+
+
 def digest(words: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(words).encode()).hexdigest()[:12]
 

@@ -4,13 +4,14 @@
 import argparse
 import hashlib
 import json
+import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from . import build, tree
-from .common import BUILD, CHECKOUT, LabError, say
+from .common import BUILD, LabError, matching, say
 
 LEAST_PERCENT = 90
 
@@ -18,26 +19,40 @@ LEAST_PERCENT = 90
 Lines = dict[int, bool]
 
 
+def driver_name(path: str) -> str | None:
+    """A file's path below the driver's folder; None for others, and for the KUnit tests."""
+    # A KUnit test includes the driver's files by way of "..".
+    name = os.path.normpath(path).partition(f"{build.DRIVER}/")[2]
+    return name if name and not name.startswith("tests/") else None
+
+
+def sources(pattern: str) -> dict[str, Path]:
+    return {name: path for path in matching(f"{build.DRIVER}/**/{pattern}")
+            if (name := driver_name(str(path))) and not name.endswith(".mod.c")}
+
+
 def unchanged_files(boot: Path) -> set[str]:
     """Line numbers mean nothing for a file that has been edited since the boot."""
     sums = {name: digest
             for digest, name in map(str.split, (boot / "sums").read_text().splitlines())}
-    return {path.name for path in (CHECKOUT / build.DRIVER).iterdir()
-            if hashlib.sha256(path.read_bytes()).hexdigest() == sums.get(path.name)}
+    return {name for name, path in sources("*.[ch]").items()
+            if hashlib.sha256(path.read_bytes()).hexdigest() == sums.get(name)}
 
 
 def counts(boot: Path) -> Iterator[tuple[str, int, int]]:
     """A driver's file, a line of it, and how often that ran."""
     data = [build.inside(path) for path in boot.rglob("*.gcda")]
+    if not data:
+        raise LabError(f"there is no gcov data in {boot}; run make coverage")
     done = subprocess.run(tree.get().command(["gcov", "--json-format", "--stdout", *data]),
                           capture_output=True, text=True)
     if done.returncode:
         raise LabError(f"gcov cannot read {boot}:\n{done.stderr.strip()}")
     for report in done.stdout.splitlines():
         for file in json.loads(report)["files"]:
-            if f"{build.DRIVER}/" in file["file"]:
+            if name := driver_name(file["file"]):
                 for line in file["lines"]:
-                    yield Path(file["file"]).name, line["line_number"], line["count"]
+                    yield name, line["line_number"], line["count"]
 
 
 def collect() -> dict[str, Lines]:
@@ -46,7 +61,7 @@ def collect() -> dict[str, Lines]:
     loaded = set()
     for sums in sorted(BUILD.glob("logs/**/gcov/sums")):
         unchanged = unchanged_files(sums.parent)
-        if any((sums.parent / build.DRIVER).glob("*.gcda")):
+        if any(driver_name(str(path)) for path in sums.parent.rglob("*.gcda")):
             loaded |= unchanged
         stale = set()
         for name, number, count in counts(sums.parent):
@@ -57,8 +72,7 @@ def collect() -> dict[str, Lines]:
         if stale:
             say(f"edited since {sums.parent.parent.name} ran: {', '.join(sorted(stale))}")
 
-    missing = {path.name for path in (CHECKOUT / build.DRIVER).glob("*.c")
-               if not path.name.endswith(".mod.c")} - set(files) - loaded
+    missing = set(sources("*.c")) - set(files) - loaded
     if missing:
         which = ", ".join(sorted(missing)) if files else "the driver"
         raise LabError(f"there is no coverage data for {which}; run make coverage")
@@ -66,7 +80,7 @@ def collect() -> dict[str, Lines]:
 
 
 def row(name: str, run: int, total: int) -> str:
-    return f"{name:<18}{run:>6}{total:>7}{100 * run / total:>8.1f}%"
+    return f"{name:<24}{run:>6}{total:>7}{100 * run / total:>8.1f}%"
 
 
 def main() -> int:
@@ -75,7 +89,7 @@ def main() -> int:
     options = parser.parse_args()
     files = collect()
 
-    print(f"{'file':<18}{'run':>6}{'lines':>7}")
+    print(f"{'file':<24}{'run':>6}{'lines':>7}")
     for name, lines in sorted(files.items()):
         missed = [number for number in sorted(lines) if options.missed and not lines[number]]
         print(row(name, sum(lines.values()), len(lines)), *missed)

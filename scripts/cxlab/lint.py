@@ -4,7 +4,6 @@
 import argparse
 import re
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -40,11 +39,11 @@ def written_in(files: Sequence[str], suffixes: tuple[str, ...], *interpreters: s
 
 
 def is_kernel_code(name: str) -> bool:
-    """A directory of tests/ holds programs if it has a Makefile, and modules if not."""
-    parts = Path(name).parts
-    if parts[0] == "tests":
-        return not (CHECKOUT / parts[0] / parts[1] / "Makefile").exists()
-    return parts[0] in ("drivers", "include")
+    """A directory of tests/ holds modules if it has a Kbuild, and programs if not."""
+    path = Path(name)
+    if path.parts[0] == "tests":
+        return any((CHECKOUT / parent / "Kbuild").exists() for parent in path.parents[:-1])
+    return path.parts[0] in ("drivers", "include")
 
 
 def checkpatch(files: Sequence[str]) -> str | None:
@@ -68,14 +67,11 @@ def kbuild(files: Sequence[str]) -> str | None:
     """W=1 and sparse, whose endian checks are always on, on all the modules."""
     if not any(is_kernel_code(name) for name in written_in(files, (".c", ".h"))):
         return None
-    headers = kernels.stock(tree.get()).headers
-    BUILD.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="lint-", dir=BUILD) as copy:
-        build.mirror_sources(Path(copy))
-        inside = build.inside(Path(copy))
-        return findings(["make", "-s", build.JOBS, "-C", headers, f"M={inside}", "W=1", "C=1",
-                         "CF=-Wsparse-error", "CONFIG_MLX4_RDMA_TESTS=m",
-                         "modules"]).replace(f"{inside}/", "")
+    try:
+        with build.compiled_modules(tree.get(), kernels.stock(tree.get()), True) as copy:
+            return (copy / "output").read_text()
+    except LabError as error:
+        return str(error)
 
 
 def registers(files: Sequence[str]) -> str | None:

@@ -14,6 +14,10 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 LAB = [sys.executable, str(CHECKOUT / "scripts/lab")]
 BARE = ["--adapter", "none", "--no-tests"]
 SECONDS = 900
+# The lab refuses a checkout in which one of its file patterns matches nothing.
+PLACEHOLDERS = {"include/none.h": "", "tests/none/none.c": "", "tests/none/Kbuild": "",
+                "tests/programs/Makefile": "all:\n", "tests/lab/test_none.py": "",
+                "tools/cxsim/fuzz/none_fuzzer.c": ""}
 
 sys.path.insert(0, str(CHECKOUT / "scripts"))
 
@@ -55,7 +59,7 @@ class Case(unittest.TestCase):
         """A repository with the lab and these files; git tracks only the latter."""
         root = self.dir / "checkout"
         shutil.copytree(CHECKOUT / "scripts", root / "scripts", dirs_exist_ok=True)
-        for name, text in files.items():
+        for name, text in {**PLACEHOLDERS, **files}.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
         subprocess.run(["git", "init", "-q"], cwd=root, check=True, capture_output=True)

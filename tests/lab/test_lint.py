@@ -36,6 +36,10 @@ class Lint(Case):
         done = self.call(root / "scripts/lint", "--only", linter)
         self.assertEqual((done.stdout, done.returncode), (f"ok 1 - {linter}\n1..1\n", 0))
         (root / name).write_text(clean.replace(good, bad))
+        self.assert_found(root, linter, message)
+        return root
+
+    def assert_found(self, root, linter, message):
         done = self.call(root / "scripts/lint", "--only", linter)
         self.assertRegex(done.stdout, f"(?s)^not ok 1 - {linter}\n.*{message}")
         self.assertEqual(done.returncode, 1)
@@ -45,8 +49,11 @@ class Lint(Case):
                    "unused-but-set-variable", KBUILD)
 
     def test_sparse_catches_a_missing_byte_swap(self):
-        self.plant("kbuild", f"{DRIVER}/sample.c", MODULE, "cpu_to_be32(1)", "1",
-                   "restricted __be32", KBUILD)
+        root = self.plant("kbuild", f"{DRIVER}/hw/sample.c", MODULE, "cpu_to_be32(1)", "1",
+                          "restricted __be32", {"Kbuild": f"obj-m := {DRIVER}/hw/sample.o\n"})
+        # The build is incremental, and a finding must outlast an edit of another file.
+        (root / "include/none.h").write_text("\n")
+        self.assert_found(root, "kbuild", "restricted __be32")
 
     def test_checkpatch_is_strict_with_test_programs(self):
         self.plant("checkpatch", "tests/sample/main.c", PROGRAM, "1 + 2", "1+2", "CHECK:SPACING",
@@ -55,6 +62,10 @@ class Lint(Case):
     def test_checkpatch_keeps_the_kernel_rules_for_the_driver(self):
         self.plant("checkpatch", f"{DRIVER}/sample.c", MODULE, "__be32", "uint32_t",
                    "PREFER_KERNEL_TYPES")
+
+    def test_checkpatch_keeps_the_kernel_rules_for_a_nested_test_module(self):
+        self.plant("checkpatch", "tests/kmod/sample/main.c", MODULE, "__be32", "uint32_t",
+                   "PREFER_KERNEL_TYPES", {"tests/kmod/sample/Kbuild": ""})
 
     def test_a_relaxed_register_write_is_forbidden(self):
         self.plant("registers", f"{DRIVER}/sample.c", "writel(1, doorbell);\n", "writel",

@@ -1,20 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The debug kernel's verdict on all that ran before. Put it last in a boot.
+# The debug or lockdep kernel's verdict on all that ran before. Put it last in a boot.
 # shellcheck source=tests/scenarios/lib.sh
 . /src/tests/scenarios/lib.sh
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
 
 no_leak() {
-	local leaks
-
 	# kmemleak ignores an object younger than 5 s, or that changed since the last scan.
 	nap 5
 	echo scan >$KMEMLEAK
 	echo scan >$KMEMLEAK
-	leaks=$(cat $KMEMLEAK)
-	equal "$leaks" ""
+	prints_nothing cat $KMEMLEAK
 }
 
 # For scripts/coverage. gcov keeps the counts of modules that have gone.
@@ -23,12 +20,13 @@ save_coverage() {
 
 	rm -rf /share/gcov
 	mkdir /share/gcov
-	cp -rL "${built[0]}"/{drivers,tests/kunit} /share/gcov 2>/dev/null || :
-	(cd "${built[0]#*/gcov}"/drivers/infiniband/hw/mlx4_rdma && sha256sum -- *.[ch]) \
-		>/share/gcov/sums
+	cp -rL "${built[0]}"/* /share/gcov
+	cd "${built[0]#*/gcov}"/drivers/infiniband/hw/mlx4_rdma || return
+	shopt -s globstar
+	sha256sum -- **/*.[ch] >/share/gcov/sums
 }
 
-[[ -z $LAB_SHARE ]] || save_coverage
+[[ -z $LAB_SHARE ]] || check "gcov's counts are saved" save_coverage
 check "lockdep is still on" contains "$(</proc/lockdep_stats)" "debug_locks: +1"
-check "kmemleak finds no leak" no_leak
+[[ $LAB_KERNEL == lockdep ]] || check "kmemleak finds no leak" no_leak
 finish
