@@ -2,14 +2,14 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 DRIVER ?= ours
 PREFIX ?= /usr/local
-export KDIR DRIVER T PREFIX DESTDIR
+export KDIR DRIVER T SHARD PREFIX DESTDIR
 
 # $(call need,PROGRAM,PACKAGE)
 need = command -v $(1) >/dev/null || \
 	{ echo "$(1) is missing: install the package $(2)" >&2; exit 1; }
 
 .PHONY: modules tool install install-tool install-source uninstall deb docs
-.PHONY: demo test test-full bench coverage lint compile_commands.json clean help python
+.PHONY: demo check test test-full bench coverage lint compile_commands.json clean help python
 
 modules:
 	@test -e "$$KDIR/Makefile" || { echo "no kernel headers in $$KDIR:" \
@@ -49,11 +49,16 @@ compile_commands.json: python
 demo: python
 	@scripts/lab run --driver "$$DRIVER" --no-tests --timeout 300 -- lab-demo </dev/null
 
+run_tests = scripts/test $${SHARD:+"--shard=$$SHARD"} $(1) $$T
+
+check: python
+	@$(call run_tests,--check)
+
 test: python
-	@scripts/test $$T
+	@$(call run_tests)
 
 test-full: python
-	@scripts/test --full $$T
+	@$(call run_tests,--full)
 
 bench: python
 	@scripts/bench $$T
@@ -79,9 +84,10 @@ help:
 	@echo '                takes PREFIX=DIR (default /usr/local) and DESTDIR=DIR'
 	@echo 'make uninstall  take both away again; takes the same'
 	@echo 'make demo       run ibv_rc_pingpong on the model; DRIVER=intree uses mlx4_ib'
-	@echo 'make test       lint, the tests of the model and the lab, KUnit, guest tests'
-	@echo 'make test-full  the same, with the long guest tests'
-	@echo '                T=NAME runs one stage or test; scripts/test --list has the names'
+	@echo 'make check      lint, the tests of the model, and one boot: KUnit and lockdep'
+	@echo 'make test       the same, with the tests of the lab and the quick guest tests'
+	@echo 'make test-full  all tests; goes on where it was stopped; SHARD=K/N runs a part'
+	@echo '                T=NAME runs one stage or test; scripts/test --list --full names them'
 	@echo 'make bench      count what this driver and mlx4_ib cost, side by side on the model'
 	@echo 'make coverage   run the tests on the debug kernel, and print the lines run by file'
 	@echo 'make lint       lint alone'

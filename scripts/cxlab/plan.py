@@ -5,13 +5,17 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from . import lint
-from .common import BUILD, CHECKOUT, LabError
+from .common import BUILD, CHECKOUT, LabError, matching
 
 SCENARIOS = CHECKOUT / "tests/scenarios"
 LAB = str(CHECKOUT / "scripts/lab")
+# Of make check, make test and make test-full. Each includes those before it.
+TIERS = ("check", "quick", "full")
+# Each of their tests boots a guest, so they are in the full tier.
+SLOW_HOST_TESTS = ("lab/failures", "lab/guests")
 BOOT_SECONDS = {"quick": 1800, "full": 7200}
 FUZZ_SECONDS = "600"
 
@@ -47,16 +51,17 @@ def items(drivers: Sequence[str], scenarios: Sequence[str], suite: str) -> tuple
                  for name, *marks in marked if set(marks) <= {driver, suite})
 
 
-def boot(line: str, suite: str) -> Job | None:
+def boot(line: str, tier: str) -> Job | None:
     words = line.split()
-    if len(words) < 4 or words[1] not in ("quick", "brief", "full"):
-        raise LabError("tests/scenarios/boots: not 'name quick|brief|full drivers scenarios': "
-                       + line)
+    if len(words) < 4 or words[1] not in (*TIERS, "brief"):
+        raise LabError("tests/scenarios/boots: not 'name check|quick|brief|full drivers "
+                       f"scenarios': {line}")
     name, belongs_to, drivers, scenarios, *options = words
+    suite = "full" if tier == "full" else "quick"
     chosen = items(drivers.split(","), scenarios.split(","), suite)
-    if belongs_to != "quick" and suite == "quick":
+    if TIERS.index("full" if belongs_to == "brief" else belongs_to) > TIERS.index(tier):
         return None
-    depth = "quick" if belongs_to == "brief" else suite
+    depth = suite if belongs_to in ("quick", "full") else "quick"
     argv = (LAB, "run", "--driver", "none", "--timeout", str(BOOT_SECONDS[suite]),
             "--logs", str(BUILD / "logs" / name), *options,
             "--", "env", f"SUITE={depth}", "lab-scenarios")
@@ -67,13 +72,12 @@ def fuzzers() -> list[Job]:
     seconds = os.environ.get("FUZZ_SECONDS") or FUZZ_SECONDS
     if not re.fullmatch(r"[1-9][0-9]{0,5}", seconds):
         raise LabError(f"FUZZ_SECONDS must be from 1 to 999999, not '{seconds}'")
-    names = [path.stem.removesuffix("_fuzzer")
-             for path in sorted(CHECKOUT.glob("tools/cxsim/fuzz/*_fuzzer.c"))]
+    names = [path.stem.removesuffix("_fuzzer") for path in matching("tools/cxsim/fuzz/*_fuzzer.c")]
     return [Job(f"fuzz/{name}", (LAB, "exec", "--clang", "--", "tools/cxsim/fuzz/run", name,
                                  seconds, "/build/fuzz")) for name in names]
 
 
-def deliveries() -> list[Job]:
+def packaging() -> list[Job]:
     """What an owner gets: the package, `make install` and the manual."""
     scripts = CHECKOUT / "scripts"
     return [Job("install/package", (str(scripts / "test-package"),)),
@@ -89,40 +93,28 @@ def builds() -> list[Job]:
             Job("build/refusals", (LAB, "exec", "--", "tests/builds/refusals"))]
 
 
-def jobs(suite: str) -> list[Job]:
-    """The boots come first: they take longest, and one may have a kernel to build."""
+def boots(tier: str) -> list[Job]:
     text = re.sub(r",\\\n\s*", ",", (SCENARIOS / "boots").read_text())
     table = text.replace("\\\n", " ").splitlines()
-    found = [job for line in table
-             if line.strip() and not line.startswith("#") and (job := boot(line, suite))]
+    return [job for line in table
+            if line.strip() and not line.startswith("#") and (job := boot(line, tier))]
+
+
+def host_tests(tier: str) -> list[Job]:
+    found = [Job(f"lab/{path.stem.removeprefix('test_')}",
+                 (sys.executable, str(path.with_name("run.py")), path.stem))
+             for path in matching("tests/**/test_*.py")]
+    return [job for job in found if tier == "full" or job.name not in SLOW_HOST_TESTS]
+
+
+def jobs(tier: str) -> list[Job]:
+    """The boots come first: they take longest, and one may have a kernel to build."""
+    found = boots(tier)
     found.append(Job("model", (LAB, "exec", "--", "timeout", "900", "make", "-s", "-C",
                                "tools/cxsim", "O=/build/model-tests", "check")))
-    if suite == "full":
-        found += builds() + deliveries() + fuzzers()
-    for path in sorted(CHECKOUT.glob("tests/lab/test_*.py")):
-        found.append(Job(f"lab/{path.stem.removeprefix('test_')}",
-                         (sys.executable, str(path.with_name("run.py")), path.stem)))
+    if tier == "full":
+        found += builds() + packaging() + fuzzers()
+    if tier != "check":
+        found += host_tests(tier)
     return found + [Job(f"lint/{name}", (str(CHECKOUT / "scripts/lint"), "--only", name))
                     for name in lint.LINTERS]
-
-
-def matches(pattern: str, name: str) -> bool:
-    """Whether each part of the pattern is in the name, in order: cx2/verbs, say."""
-    parts = iter(name.split("/"))
-    return all(part in parts for part in pattern.split("/"))
-
-
-def select(all_jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
-    for pattern in patterns:
-        if not any(matches(pattern, name) for job in all_jobs for name in job.names()):
-            raise LabError(f"no test is named {pattern}; see scripts/test --list [--full]")
-
-    # Or guest/debug/verbs would also choose the scenario of that name in guest/debug/eth.
-    whole = {job.name for job in all_jobs}
-
-    def wanted(name: str) -> bool:
-        return not patterns or any(f"{name}/".startswith(f"{pattern}/") if pattern in whole
-                                   else matches(pattern, name) for pattern in patterns)
-
-    return [replace(job, items=tuple(item for item in job.items if wanted(f"{job.name}/{item}")))
-            for job in all_jobs if any(map(wanted, job.names()))]

@@ -2,13 +2,16 @@
 """Runs the jobs, two at a time, and counts their results."""
 
 import argparse
+import re
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 
-from . import plan, tap, tree
+from . import choose, plan, tap, tree
 from .common import BUILD, CHECKOUT, PROGRESS_SECONDS, say, stop, tail
+from .journal import Journal
 from .tap import Result, Verdict
 
 POLL_SECONDS = 0.2
@@ -37,22 +40,18 @@ def summary(results: Sequence[Result]) -> str:
                      if counts[verdict] or verdict is not Verdict.SKIP)
 
 
-def report(run: Run, verbose: bool) -> list[Result]:
-    results = run.results()
+def report(job: plan.Job, results: Sequence[Result], when: str, verbose: bool) -> None:
     for result in results:
         if verbose or result.verdict is not Verdict.PASS:
             print(result.verdict.name, result.name)
             for note in result.notes:
                 print(f"    {note}")
-    print(f"{run.job.name}: {summary(results)} in {time.monotonic() - run.started:.0f} s",
-          flush=True)
-    return results
+    print(f"{job.name}: {summary(results)} {when}", flush=True)
 
 
-def run_all(jobs: Sequence[plan.Job], width: int, verbose: bool) -> list[Result]:
+def finished_runs(jobs: Sequence[plan.Job], width: int) -> Generator[Run, None, None]:
     waiting = list(jobs)
     running: list[Run] = []
-    results = []
     last_word = time.monotonic()
     try:
         while waiting or running:
@@ -61,7 +60,7 @@ def run_all(jobs: Sequence[plan.Job], width: int, verbose: bool) -> list[Result]
             time.sleep(POLL_SECONDS)
             for run in [run for run in running if run.process.poll() is not None]:
                 running.remove(run)
-                results += report(run, verbose)
+                yield run
             if time.monotonic() > last_word + PROGRESS_SECONDS:
                 last_word = time.monotonic()
                 for run in running:
@@ -69,26 +68,70 @@ def run_all(jobs: Sequence[plan.Job], width: int, verbose: bool) -> list[Result]
     finally:
         for run in running:
             stop(run.process)
-    return results
 
 
-def main() -> int:
+def run_all(jobs: Sequence[plan.Job], options: argparse.Namespace,
+            journal: Journal | None) -> list[Result]:
+    total = []
+    waiting = []
+    for job in jobs:
+        if journal and (results := journal.load(job)):
+            report(job, results, "in an earlier run", options.verbose)
+            total += results
+        else:
+            waiting.append(job)
+    with closing(finished_runs(waiting, options.jobs)) as runs:
+        for run in runs:
+            results = run.results()
+            if journal:
+                journal.store(run.job, results)
+            report(run.job, results, f"in {time.monotonic() - run.started:.0f} s", options.verbose)
+            total += results
+    return total
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9][0-9]{0,3})/([1-9][0-9]{0,3})", text)
+    if not match or int(match[1]) > int(match[2]):
+        raise argparse.ArgumentTypeError(f"'{text}' is not K/N, with K from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/test")
-    parser.add_argument("--full", action="store_true", help="add the long tests")
+    tier = parser.add_mutually_exclusive_group()
+    tier.add_argument("--check", dest="tier", action="store_const", const="check",
+                      help="only lint, the model's tests and one short boot")
+    tier.add_argument("--full", dest="tier", action="store_const", const="full",
+                      help="add the long tests, and go on where such a run was stopped")
+    parser.set_defaults(tier="quick")
+    parser.add_argument("--shard", type=parse_shard, metavar="K/N", help="run part K of N")
+    parser.add_argument("--fresh", action="store_true", help="take no result from an earlier run")
     parser.add_argument("--list", action="store_true", help="print the names, and run nothing")
     parser.add_argument("-v", "--verbose", action="store_true", help="print passes too")
     parser.add_argument("-j", "--jobs", type=int, choices=range(1, 9), default=2, metavar="N",
                         help="run N jobs at once; default 2, at most 8")
     parser.add_argument("names", nargs="*", metavar="NAME",
                         help="a stage, a test, or parts of a name, such as cx2/ours/verbs")
-    options = parser.parse_args()
-    jobs = plan.select(plan.jobs("full" if options.full else "quick"), options.names)
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse()
+    chosen = choose.jobs(options.tier, options.names)
+    jobs = choose.shard(chosen, *options.shard) if options.shard else chosen
     if options.list:
         print("\n".join(name for job in jobs for name in job.names()))
         return 0
 
     tree.get()
-    results = run_all(jobs, options.jobs, options.verbose)
+    journal = Journal(chosen) if options.tier == "full" else None
+    if journal and options.fresh:
+        journal.forget(jobs)
+    results = run_all(jobs, options, journal)
+    # A shard's results stay, for a later run of the whole to add up.
+    if journal and not options.shard:
+        journal.forget(jobs)
     failed = [result.name for result in results if result.verdict is Verdict.FAIL]
     if failed:
         print("\nFailed, with logs in build/logs:", *failed, sep="\n    ")

@@ -3,7 +3,7 @@
 
 from support import CHECKOUT, Case
 
-from cxlab import plan, runner, tap
+from cxlab import choose, plan, runner, tap
 from cxlab.common import LabError
 
 OUTPUTS = [
@@ -62,12 +62,21 @@ class Runner(Case):
 
     def test_the_name_of_a_boot_chooses_that_boot_alone(self):
         jobs = [plan.Job(name, (), ("ours/verbs",)) for name in ("guest/verbs", "guest/eth")]
-        self.assertEqual(plan.select(jobs, ["guest/verbs"]), jobs[:1])
-        self.assertEqual(plan.select(jobs, ["verbs"]), jobs)
+        self.assertEqual(choose.by_name([jobs], ["guest/verbs"]), jobs[:1])
+        self.assertEqual(choose.by_name([jobs], ["verbs"]), jobs)
 
     def test_an_unknown_name_is_refused(self):
         done = self.call(CHECKOUT / "scripts/test", "pingpang")
         self.assert_fails(done, 125, "no test is named pingpang")
+
+    def test_a_check_for_no_output_fails_if_its_command_does(self):
+        for command, passes in [("prints_nothing true", True), ("prints_nothing false", False),
+                                ("prints_nothing echo a", False), ("prints_nothing nosuch", False),
+                                ("finds_nothing a /dev/null", True),
+                                ("finds_nothing root /etc/passwd", False),
+                                ("finds_nothing a /no/such/file", False)]:
+            done = self.lab("exec", "--", "bash", "-c", f"{START}check it {command}")
+            self.assertRegex(done.stdout, "^ok 1" if passes else "^not ok 1", command)
 
     def test_scenarios_that_die_hang_or_say_nothing_fail(self):
         files = {f"tests/scenarios/{name}.sh": text for name, text in SCENARIOS.items()}
