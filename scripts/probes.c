@@ -72,7 +72,7 @@ HAS_VERB(fill_res_srq_entry);
 /* This comes last, and stops the build if compat.h is not enough for the kernel. */
 #ifdef PROBE_SUPPORTED
 #include <linux/cleanup.h>
-#include "compat.h"
+#include "compat/compat.h"
 
 VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *, struct mlx4r_cq_call *);
 VERB_IS(resize_cq, int, struct ib_cq *, mlx4r_cqe_count, struct ib_udata *);

@@ -2,7 +2,7 @@
 /* Binds to mlx4_core's auxiliary device, which the bus gives to one driver at a time. */
 #include <linux/module.h>
 
-#include "bind.h"
+#include "compat/bind.h"
 
 #ifdef HAVE_AUXILIARY_MLX4
 

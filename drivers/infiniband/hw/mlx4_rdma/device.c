@@ -3,11 +3,11 @@
 #include <linux/mlx4/cmd.h>
 #include <linux/mlx4/cq.h>
 
-#include "abi.h"
-#include "flow_rule.h"
-#include "geometry.h"
-#include "hw.h"
-#include "ucontext.h"
+#include "hw/abi.h"
+#include "hw/flow_rule.h"
+#include "hw/queue_size.h"
+#include "hw/defs.h"
+#include "verbs/ucontext.h"
 
 #define TIMESTAMP_MASK	GENMASK_ULL(47, 0)
 #define KHZ_IN_MHZ	1000

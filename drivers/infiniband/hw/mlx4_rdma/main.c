@@ -2,8 +2,8 @@
 /* Registers an RDMA device for each card that the binding offers. */
 #include <linux/module.h>
 
-#include "abi.h"
-#include "bind.h"
+#include "hw/abi.h"
+#include "compat/bind.h"
 
 /* A card that this driver declines is left for mlx4_ib to take. */
 static const char *reason_to_decline(struct mlx4_dev *core)

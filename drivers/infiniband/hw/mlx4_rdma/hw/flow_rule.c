@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checks a flow rule, and puts it in mlx4_core's terms. All of this is pure. */
+#include <linux/etherdevice.h>
+
+#include "hw/qpc_eth.h"
+#include "hw/flow_rule.h"
+#include "hw/defs.h"
+
+/* The bits above say who made the rule: verbs, ethtool or the netdev. */
+#define RULE_PRIORITY		GENMASK(11, 0)
+#define TUNNEL_PRIORITY		GENMASK(7, 0)
+#define MAC_GROUP_BIT		BIT_ULL(40)
+
+bool mlx4r_can_steer(const struct mlx4_caps *caps)
+{
+	u64 needed = 0;
+	int port;
+
+	for (port = 1; port <= caps->num_ports; port++)
+		needed |= mlx4r_is_ethernet(caps, port) ?
+			  MLX4_DEV_CAP_FLAG2_FS_EN : MLX4_DEV_CAP_FLAG2_DMFS_IPOIB;
+
+	return caps->steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED &&
+	       (needed & MLX4_DEV_CAP_FLAG2_FS_EN) && (caps->flags2 & needed) == needed;
+}
+
+static int refuse(struct mlx4r_refusal *why, const char *field, u64 value, int err)
+{
+	*why = (struct mlx4r_refusal) { .field = field, .value = value };
+	return err;
+}
+
+/*
+ * The source MAC and the EtherType take no part in the match. They are not
+ * refused, since stock programs fill them in and mlx4_ib lets that pass.
+ */
+static void match_ethernet(const struct ib_flow_spec_eth *spec, struct mlx4_spec_list *header)
+{
+	header->id = MLX4_NET_TRANS_RULE_ID_ETH;
+	memcpy(header->eth.dst_mac, spec->val.dst_mac, ETH_ALEN);
+	memcpy(header->eth.dst_mac_msk, spec->mask.dst_mac, ETH_ALEN);
+	header->eth.vlan_id = spec->val.vlan_tag;
+	header->eth.vlan_id_msk = spec->mask.vlan_tag;
+}
+
+/* Ethernet has no LID to match: the header stands for datagrams to the rule's own QP. */
+static void match_datagrams(u32 qpn, struct mlx4_spec_list *header)
+{
+	header->id = MLX4_NET_TRANS_RULE_ID_IB;
+	header->ib.l3_qpn = cpu_to_be32(qpn);
+	header->ib.qpn_msk = cpu_to_be32(QP_NUMBER);
+}
+
+static int match_ipv4(const struct ib_flow_spec_ipv4 *spec, struct mlx4_spec_list *header,
+		      struct mlx4r_refusal *why)
+{
+	const struct ib_flow_ipv4_filter *mask = &spec->mask;
+
+	if (mlx4r_above(why, "mask of the IPv4 protocol", mask->proto, 0) ||
+	    mlx4r_above(why, "mask of the IPv4 type of service", mask->tos, 0) ||
+	    mlx4r_above(why, "mask of the IPv4 time to live", mask->ttl, 0) ||
+	    mlx4r_above(why, "mask of the IPv4 flags", mask->flags, 0))
+		return -EINVAL;
+
+	header->id = MLX4_NET_TRANS_RULE_ID_IPV4;
+	header->ipv4 = (struct mlx4_spec_ipv4) {
+		.dst_ip = spec->val.dst_ip,
+		.dst_ip_msk = mask->dst_ip,
+		.src_ip = spec->val.src_ip,
+		.src_ip_msk = mask->src_ip,
+	};
+	return 0;
+}
+
+static void match_ports(const struct ib_flow_spec_tcp_udp *spec, enum mlx4_net_trans_rule_id id,
+			struct mlx4_spec_list *header)
+{
+	header->id = id;
+	header->tcp_udp = (struct mlx4_spec_tcp_udp) {
+		.dst_port = spec->val.dst_port,
+		.dst_port_msk = spec->mask.dst_port,
+		.src_port = spec->val.src_port,
+		.src_port_msk = spec->mask.src_port,
+	};
+}
+
+static int match(const union ib_flow_spec *spec, u32 qpn, struct mlx4_spec_list *header,
+		 struct mlx4r_refusal *why)
+{
+	switch (spec->type) {
+	case IB_FLOW_SPEC_ETH:
+		match_ethernet(&spec->eth, header);
+		return 0;
+	case IB_FLOW_SPEC_IB:
+		match_datagrams(qpn, header);
+		return 0;
+	case IB_FLOW_SPEC_IPV4:
+		return match_ipv4(&spec->ipv4, header, why);
+	case IB_FLOW_SPEC_TCP:
+		match_ports(&spec->tcp_udp, MLX4_NET_TRANS_RULE_ID_TCP, header);
+		return 0;
+	case IB_FLOW_SPEC_UDP:
+		match_ports(&spec->tcp_udp, MLX4_NET_TRANS_RULE_ID_UDP, header);
+		return 0;
+	default:
+		return refuse(why, "type of a specification", spec->type, -EINVAL);
+	}
+}
+
+static void add_mode(struct mlx4r_flow_rule *rule, enum mlx4_net_trans_promisc_mode mode)
+{
+	rule->modes[rule->nr_modes++] = mode;
+}
+
+/* The card cannot go on after a match. It can copy all multicast, or all unicast. */
+static int choose_copies(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
+			 struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
+{
+	const union ib_flow_spec *spec = attr->flows;
+	u64 mask = 0, mac = 0;
+
+	if (attr->type != IB_FLOW_ATTR_NORMAL ||
+	    !(caps->flags2 & MLX4_DEV_CAP_FLAG2_DMFS_UC_MC_SNIFFER) ||
+	    caps->dmfs_high_steer_mode == MLX4_STEERING_DMFS_A0_STATIC)
+		return refuse(why, "flags", attr->flags, -EOPNOTSUPP);
+	if (mlx4r_above(why, "priority of a rule that does not trap", attr->priority, 0) ||
+	    mlx4r_above(why, "num_of_specs of a rule that does not trap", attr->num_of_specs, 1))
+		return -EOPNOTSUPP;
+
+	if (attr->num_of_specs) {
+		if (spec->type != IB_FLOW_SPEC_ETH)
+			return refuse(why, "specification that does not trap", spec->type, -EINVAL);
+		mask = ether_addr_to_u64(spec->eth.mask.dst_mac);
+		mac = ether_addr_to_u64(spec->eth.val.dst_mac);
+	}
+	if (mask & ~MAC_GROUP_BIT)
+		return refuse(why, "MAC mask of a rule that does not trap", mask, -EINVAL);
+
+	if (!mask || (mac & MAC_GROUP_BIT))
+		add_mode(rule, MLX4_FS_MC_SNIFFER);
+	if (!(mac & mask))
+		add_mode(rule, MLX4_FS_UC_SNIFFER);
+	return 0;
+}
+
+static int choose_modes(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
+			struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
+{
+	if (attr->flags == IB_FLOW_ATTR_FLAGS_DONT_TRAP)
+		return choose_copies(caps, attr, rule, why);
+	if (attr->flags)
+		return refuse(why, "flags", attr->flags, -EOPNOTSUPP);
+
+	switch (attr->type) {
+	case IB_FLOW_ATTR_NORMAL:
+		add_mode(rule, MLX4_FS_REGULAR);
+		return 0;
+	case IB_FLOW_ATTR_ALL_DEFAULT:
+		add_mode(rule, MLX4_FS_ALL_DEFAULT);
+		return 0;
+	case IB_FLOW_ATTR_MC_DEFAULT:
+		add_mode(rule, MLX4_FS_MC_DEFAULT);
+		return 0;
+	case IB_FLOW_ATTR_SNIFFER:
+		add_mode(rule, MLX4_FS_MIRROR_RX_PORT);
+		add_mode(rule, MLX4_FS_MIRROR_SX_PORT);
+		return 0;
+	default:
+		return refuse(why, "type", attr->type, -EINVAL);
+	}
+}
+
+/* A card that parses VXLAN keeps such frames from a rule that names only the outer MAC. */
+static bool needs_tunnel_entry(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
+			       const struct mlx4r_flow_rule *rule)
+{
+	return mlx4r_offloads_tunnels(caps) &&
+	       caps->dmfs_high_steer_mode != MLX4_STEERING_DMFS_A0_STATIC &&
+	       attr->type == IB_FLOW_ATTR_NORMAL && rule->nr_modes == 1 && rule->nr_headers == 1 &&
+	       rule->headers[0].id == MLX4_NET_TRANS_RULE_ID_ETH;
+}
+
+int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_attr *attr, u32 qpn,
+			   struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
+{
+	const union ib_flow_spec *spec = attr->flows;
+	int err;
+
+	if (!mlx4r_is_ethernet(caps, attr->port))
+		return refuse(why, "port, which is not Ethernet,", attr->port, -EOPNOTSUPP);
+
+	memset(rule, 0, sizeof(*rule));
+	err = choose_modes(caps, attr, rule, why);
+	if (err)
+		return err;
+	if (mlx4r_above(why, "priority", attr->priority, RULE_PRIORITY) ||
+	    mlx4r_above(why, "num_of_specs", attr->num_of_specs, ARRAY_SIZE(rule->headers)))
+		return -EINVAL;
+
+	/* The specifications are packed, each as long as it says. */
+	for (; rule->nr_headers < attr->num_of_specs; spec = (const void *)spec + spec->size) {
+		err = match(spec, qpn, &rule->headers[rule->nr_headers++], why);
+		if (err)
+			return err;
+	}
+
+	rule->priority = MLX4_DOMAIN_UVERBS | attr->priority;
+	rule->tunnelled = needs_tunnel_entry(caps, attr, rule);
+	rule->tunnel_priority = MLX4_DOMAIN_UVERBS | (attr->priority & TUNNEL_PRIORITY);
+	return 0;
+}
