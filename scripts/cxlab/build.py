@@ -16,8 +16,7 @@ from .kernels import SERIES, Kernel
 from .tree import Tree
 
 DRIVER = "drivers/infiniband/hw/mlx4_rdma"
-MODULE_SOURCES = ("Kbuild", "drivers", "include", "tests/**/*.[ch]", "tests/**/Kbuild",
-                  "scripts/probe*")
+MODULE_SOURCES = ("Kbuild", "drivers", "include", "tests/**/*.[ch]", "tests/**/Kbuild")
 # lint/kbuild reads the warnings of the default kernel's build, and so saves a second one.
 KBUILD_VARIABLES = {SERIES: ("W=1", "C=1"), "debug": ("GCOV_PROFILE=y",),
                     "lockdep": ("CC=/src/scripts/kernel/quick-cc",)}

@@ -27,6 +27,10 @@ class Tree:
 
 
 TREES = (
+    Tree("drivers/infiniband/hw/mlx4_rdma",
+         ("main.[ch] device.c", "verbs/", "datapath/", "objects.h", "port/", "cmd.[ch]",
+          "mlx4_rdma.h trace.[ch]", "hw/"),
+         exempt="compat/ tests/"),
     Tree("tools/cxsim",
          ("main.c", "control/", "card/", "firmware/", "transport/", "objects/", "ethernet/",
           "fabric/", "vfio/", "pci/ packet/", "base/"),

@@ -7,8 +7,8 @@
 COPY=/tmp/source
 # kbuild writes beside the sources.
 mkdir $COPY
-tar -C /src --exclude='*.o' --exclude='.*' --exclude='*.ko' -c Kbuild drivers include tests \
-	scripts/probes.c | tar -C $COPY -x
+tar -C /src --exclude='*.o' --exclude='.*' --exclude='*.ko' -c Kbuild drivers include tests |
+	tar -C $COPY -x
 
 # kbuild HEADERS [ARGUMENT...]
 kbuild() {

@@ -29,7 +29,7 @@ class Patterns(Case):
         self.assertRaisesRegex(LabError, "matches Kbuild", build.mirror_sources, self.dir)
 
     def test_kbuild_fails_without_test_modules(self):
-        done = self.lab("exec", "--", "sh", "-c", "cp --parents Kbuild scripts/probes.c /tmp && "
+        done = self.lab("exec", "--", "sh", "-c", "cp --parents -r Kbuild drivers /tmp && "
                         "make -C $KDIR M=/tmp CONFIG_MLX4_RDMA_TESTS=m modules")
         self.assert_fails(done, 2, "no test module is in tests/")
 

@@ -1,49 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the device says of itself: attributes, description and sysfs files. */
-#include <linux/mlx4/cmd.h>
+/* Device attributes, the node description, and the sysfs files that identify the HCA. */
 #include <linux/mlx4/cq.h>
 
 #include "hw/abi.h"
 #include "hw/flow_rule.h"
-#include "hw/queue_size.h"
-#include "hw/defs.h"
-#include "verbs/ucontext.h"
+#include "main.h"
+#include "verbs/verbs.h"
 
 #define TIMESTAMP_MASK	GENMASK_ULL(47, 0)
 #define KHZ_IN_MHZ	1000
 #define MEMORY_EXTENSIONS \
 	(MLX4_BMME_FLAG_LOCAL_INV | MLX4_BMME_FLAG_REMOTE_INV | MLX4_BMME_FLAG_FAST_REG_WR)
 
-int mlx4r_read_identity(struct mlx4r_dev *dev)
+int mlx4r_init_node_data(struct mlx4r_dev *dev)
 {
 	int err;
 
-	err = mlx4r_get_attribute(dev, 1, IB_SMP_ATTR_NODE_INFO, 0, &dev->node, sizeof(dev->node));
+	err = mlx4r_cmd_get_smp_attr(dev, 1, IB_SMP_ATTR_NODE_INFO, 0, &dev->node_info,
+				     sizeof(dev->node_info));
 	if (err)
 		return err;
 
-	dev->ibdev.node_guid = dev->node.node_guid;
-	return mlx4r_get_attribute(dev, 1, IB_SMP_ATTR_NODE_DESC, 0, dev->ibdev.node_desc,
-				   sizeof(dev->ibdev.node_desc));
+	dev->ibdev.node_guid = dev->node_info.node_guid;
+	return mlx4r_cmd_get_smp_attr(dev, 1, IB_SMP_ATTR_NODE_DESC, 0, dev->ibdev.node_desc,
+				      sizeof(dev->ibdev.node_desc));
 }
 
 static u8 revision(const struct mlx4r_dev *dev)
 {
-	return be32_to_cpu(dev->node.revision);
+	return be32_to_cpu(dev->node_info.revision);
 }
 
-static bool offers_lso(const struct mlx4r_dev *dev)
+static bool has_lso(const struct mlx4r_dev *dev)
 {
-	const struct mlx4_caps *caps = &dev->core->caps;
+	const struct mlx4_caps *caps = &dev->mdev->caps;
 
 	return caps->max_gso_sz && (caps->flags & MLX4_DEV_CAP_FLAG_BLH) &&
-	       revision(dev) != REVISION_A0;
+	       revision(dev) != MLX4R_REV_A0;
 }
 
-static u64 user_capabilities(const struct mlx4_caps *caps)
+static u64 device_cap_flags(const struct mlx4_caps *caps)
 {
 	static const struct {
-		u64 card, verbs;
+		u64 hw, ib;
 	} features[] = {
 		{ MLX4_DEV_CAP_FLAG_XRC, IB_DEVICE_XRC },
 		{ MLX4_DEV_CAP_FLAG_APM, IB_DEVICE_AUTO_PATH_MIG },
@@ -58,8 +57,8 @@ static u64 user_capabilities(const struct mlx4_caps *caps)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(features); i++)
-		if (caps->flags & features[i].card)
-			flags |= features[i].verbs;
+		if (caps->flags & features[i].hw)
+			flags |= features[i].ib;
 	if (!mlx4r_has_port(caps, MLX4_PORT_TYPE_IB))
 		flags &= ~IB_DEVICE_AUTO_PATH_MIG;
 	if ((caps->bmme_flags & MEMORY_EXTENSIONS) == MEMORY_EXTENSIONS)
@@ -70,29 +69,29 @@ static u64 user_capabilities(const struct mlx4_caps *caps)
 	return flags;
 }
 
-static u64 kernel_capabilities(const struct mlx4r_dev *dev)
+static u64 kernel_cap_flags(const struct mlx4r_dev *dev)
 {
-	bool reserved_key = dev->core->caps.bmme_flags & MLX4_BMME_FLAG_RESERVED_LKEY;
+	bool reserved_lkey = dev->mdev->caps.bmme_flags & MLX4_BMME_FLAG_RESERVED_LKEY;
 
-	return IBK_BLOCK_MULTICAST_LOOPBACK | (offers_lso(dev) ? IBK_UD_TSO : 0) |
-	       (reserved_key ? IBK_LOCAL_DMA_LKEY : 0);
+	return IBK_BLOCK_MULTICAST_LOOPBACK | (has_lso(dev) ? IBK_UD_TSO : 0) |
+	       (reserved_lkey ? IBK_LOCAL_DMA_LKEY : 0);
 }
 
-static void describe_device(const struct mlx4r_dev *dev, struct ib_device_attr *attr)
+static void fill_device_attr(const struct mlx4r_dev *dev, struct ib_device_attr *attr)
 {
-	const struct mlx4_quotas *quotas = &dev->core->quotas;
-	const struct mlx4_caps *caps = &dev->core->caps;
+	const struct mlx4_quotas *quotas = &dev->mdev->quotas;
+	const struct mlx4_caps *caps = &dev->mdev->caps;
 	bool atomics = caps->flags & MLX4_DEV_CAP_FLAG_ATOMIC;
-	int groups = caps->num_mgms + caps->num_amgms;
+	int mcast_groups = caps->num_mgms + caps->num_amgms;
 
 	*attr = (struct ib_device_attr) {
 		.fw_ver = caps->fw_ver,
-		.sys_image_guid = dev->node.sys_guid,
-		.vendor_id = get_unaligned_be24(dev->node.vendor_id),
-		.vendor_part_id = dev->core->persist->pdev->device,
-		.hw_ver = be32_to_cpu(dev->node.revision),
-		.device_cap_flags = user_capabilities(caps),
-		.kernel_cap_flags = kernel_capabilities(dev),
+		.sys_image_guid = dev->node_info.sys_guid,
+		.vendor_id = get_unaligned_be24(dev->node_info.vendor_id),
+		.vendor_part_id = dev->mdev->persist->pdev->device,
+		.hw_ver = be32_to_cpu(dev->node_info.revision),
+		.device_cap_flags = device_cap_flags(caps),
+		.kernel_cap_flags = kernel_cap_flags(dev),
 		.max_pkeys = caps->pkey_table_len[1],
 		.local_ca_ack_delay = caps->local_ca_ack_delay,
 		.hca_core_clock = caps->hca_core_clock * KHZ_IN_MHZ,
@@ -123,22 +122,22 @@ static void describe_device(const struct mlx4r_dev *dev, struct ib_device_attr *
 		.atomic_cap = atomics ? IB_ATOMIC_HCA : IB_ATOMIC_NONE,
 		.masked_atomic_cap = atomics ? IB_ATOMIC_HCA : IB_ATOMIC_NONE,
 
-		.max_mcast_grp = groups,
+		.max_mcast_grp = mcast_groups,
 		.max_mcast_qp_attach = caps->num_qp_per_mgm,
-		.max_total_mcast_qp_attach = groups * caps->num_qp_per_mgm,
+		.max_total_mcast_qp_attach = mcast_groups * caps->num_qp_per_mgm,
 	};
 }
 
-static void describe_raw_packets(const struct mlx4r_dev *dev, struct ib_device_attr *attr)
+static void fill_raw_packet_attr(const struct mlx4r_dev *dev, struct ib_device_attr *attr)
 {
-	const struct mlx4_caps *caps = &dev->core->caps;
+	const struct mlx4_caps *caps = &dev->mdev->caps;
 
 	attr->device_cap_flags |= IB_DEVICE_RAW_IP_CSUM;
-	if (mlx4r_can_steer(caps))
+	if (mlx4r_has_flow_steering(caps))
 		attr->device_cap_flags |= IB_DEVICE_MANAGED_FLOW_STEERING;
 	if (caps->flags & MLX4_DEV_CAP_FLAG_FCS_KEEP)
 		attr->raw_packet_caps = IB_RAW_PACKET_CAP_SCATTER_FCS;
-	if (!mlx4r_offers_rss(caps))
+	if (!mlx4r_has_rss(caps))
 		return;
 
 	attr->max_wq_type_rq = attr->max_qp;
@@ -158,21 +157,21 @@ static int mlx4r_query_device(struct ib_device *ibdev, struct ib_device_attr *at
 	bool has_clock;
 	size_t bytes;
 
-	/* The request is a mask and a reserved word, and neither has a meaning yet. */
+	/* The request is a comp_mask and a reserved word, and both must be zero. */
 	if (udata && udata->inlen &&
 	    (udata->inlen < sizeof(u64) || !ib_is_udata_cleared(udata, 0, sizeof(u64))))
 		return -EINVAL;
 
-	describe_device(dev, attr);
-	if (mlx4r_has_port(&dev->core->caps, MLX4_PORT_TYPE_ETH))
-		describe_raw_packets(dev, attr);
+	fill_device_attr(dev, attr);
+	if (mlx4r_has_port(&dev->mdev->caps, MLX4_PORT_TYPE_ETH))
+		fill_raw_packet_attr(dev, attr);
 	if (!udata || !udata->outlen)
 		return 0;
 
-	has_clock = !mlx4_get_internal_clock_params(dev->core, &clock);
-	bytes = mlx4r_device_reply(&dev->core->caps, has_clock ? &clock : NULL, udata->outlen,
+	has_clock = !mlx4_get_internal_clock_params(dev->mdev, &clock);
+	bytes = mlx4r_device_reply(&dev->mdev->caps, has_clock ? &clock : NULL, udata->outlen,
 				   &reply);
-	return mlx4r_put_reply(udata, &reply, bytes);
+	return mlx4r_copy_to_udata(udata, &reply, bytes);
 }
 
 static int mlx4r_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
@@ -182,23 +181,22 @@ static int mlx4r_modify_device(struct ib_device *ibdev, int mask, struct ib_devi
 	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
 		return mask ? -EOPNOTSUPP : 0;
 
-	guard(mutex)(&dev->description_mutex);
+	guard(mutex)(&dev->node_desc_mutex);
 	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
 	/*
-	 * This makes the firmware tell the subnet manager. Old firmware refuses,
-	 * which does no harm: the driver puts the description into each reply.
+	 * SET_NODE makes the firmware send trap 144 to the SM. Old firmware refuses the command,
+	 * which does no harm: mad.c puts the description into each NodeDescription response.
 	 */
-	mlx4r_command(dev, MLX4_CMD_SET_NODE, SET_NODE_DESCRIPTION, change->node_desc,
-		      sizeof(change->node_desc));
+	mlx4r_cmd_set_node_desc(dev, change->node_desc);
 	return 0;
 }
 
-static void mlx4r_firmware_string(struct ib_device *ibdev, char *text)
+static void mlx4r_get_dev_fw_str(struct ib_device *ibdev, char *text)
 {
-	u64 version = to_mlx4r_dev(ibdev)->core->caps.fw_ver;
+	u64 version = to_mlx4r_dev(ibdev)->mdev->caps.fw_ver;
 
-	snprintf(text, IB_FW_VERSION_NAME_MAX, "%llu.%llu.%llu", FIELD_GET(FIRMWARE_MAJOR, version),
-		 FIELD_GET(FIRMWARE_MINOR, version), FIELD_GET(FIRMWARE_PATCH, version));
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%llu.%llu.%llu", FIELD_GET(MLX4R_FW_MAJOR, version),
+		 FIELD_GET(MLX4R_FW_MINOR, version), FIELD_GET(MLX4R_FW_SUBMINOR, version));
 }
 
 static struct mlx4r_dev *sysfs_dev(struct device *device)
@@ -206,39 +204,39 @@ static struct mlx4r_dev *sysfs_dev(struct device *device)
 	return rdma_device_to_drv_device(device, struct mlx4r_dev, ibdev);
 }
 
-static ssize_t board_id_show(struct device *device, struct device_attribute *file, char *text)
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(text, "%.*s\n", MLX4_BOARD_ID_LEN, sysfs_dev(device)->core->board_id);
+	return sysfs_emit(buf, "%.*s\n", MLX4_BOARD_ID_LEN, sysfs_dev(device)->mdev->board_id);
 }
 static DEVICE_ATTR_RO(board_id);
 
-static ssize_t hca_type_show(struct device *device, struct device_attribute *file, char *text)
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(text, "MT%u\n", sysfs_dev(device)->core->persist->pdev->device);
+	return sysfs_emit(buf, "MT%u\n", sysfs_dev(device)->mdev->persist->pdev->device);
 }
 static DEVICE_ATTR_RO(hca_type);
 
-static ssize_t hw_rev_show(struct device *device, struct device_attribute *file, char *text)
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(text, "%x\n", revision(sysfs_dev(device)));
+	return sysfs_emit(buf, "%x\n", revision(sysfs_dev(device)));
 }
 static DEVICE_ATTR_RO(hw_rev);
 
-static struct attribute *identity_files[] = {
+static struct attribute *mlx4r_attrs[] = {
 	&dev_attr_board_id.attr,
 	&dev_attr_hca_type.attr,
 	&dev_attr_hw_rev.attr,
 	NULL
 };
 
-static const struct attribute_group identity_group = { .attrs = identity_files };
+static const struct attribute_group mlx4r_attr_group = { .attrs = mlx4r_attrs };
 
 const struct ib_device_ops mlx4r_device_ops = {
 	.owner = THIS_MODULE,
-	/* This is how rdma-core picks its provider. */
+	/* rdma-core picks its provider by driver_id. */
 	.driver_id = RDMA_DRIVER_MLX4,
-	.device_group = &identity_group,
+	.device_group = &mlx4r_attr_group,
 	.query_device = mlx4r_query_device,
 	.modify_device = mlx4r_modify_device,
-	.get_dev_fw_str = mlx4r_firmware_string,
+	.get_dev_fw_str = mlx4r_get_dev_fw_str,
 };

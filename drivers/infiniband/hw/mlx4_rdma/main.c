@@ -1,34 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Registers an RDMA device for each card that the binding offers. */
+/* Binds to mlx4_core, and registers an ib_device for each HCA. */
 #include <linux/module.h>
 
 #include "hw/abi.h"
-#include "compat/bind.h"
+#include "main.h"
+#include "verbs/verbs.h"
 
-/* A card that this driver declines is left for mlx4_ib to take. */
-static const char *reason_to_decline(struct mlx4_dev *core)
+static const char *reason_to_decline(struct mlx4_dev *mdev)
 {
 	int port;
 
-	if (mlx4_is_mfunc(core))
+	if (mlx4_is_mfunc(mdev))
 		return "SR-IOV is not supported";
-	for (port = 1; port <= core->caps.num_ports; port++)
-		if (core->caps.port_mask[port] != MLX4_PORT_TYPE_IB &&
-		    !mlx4r_is_ethernet(&core->caps, port))
+	for (port = 1; port <= mdev->caps.num_ports; port++)
+		if (mdev->caps.port_mask[port] != MLX4_PORT_TYPE_IB &&
+		    !mlx4r_is_eth(&mdev->caps, port))
 			return "a port is neither InfiniBand nor Ethernet";
-	return core->caps.num_ports ? NULL : "it has no ports";
+	return mdev->caps.num_ports ? NULL : "it has no ports";
 }
 
-static void offer_verbs(struct mlx4r_dev *dev)
+static void set_device_ops(struct mlx4r_dev *dev)
 {
 	static const struct ib_device_ops *const always[] = {
-		&mlx4r_device_ops, &mlx4r_port_ops, &mlx4r_mad_ops, &mlx4r_counter_ops,
+		&mlx4r_device_ops, &mlx4r_port_ops, &mlx4r_mad_ops, &mlx4r_hw_stats_ops,
 		&mlx4r_ucontext_ops, &mlx4r_pd_ops, &mlx4r_ah_ops, &mlx4r_mr_ops,
-		&mlx4r_fast_mr_ops, &mlx4r_cq_ops, &mlx4r_poll_ops, &mlx4r_srq_ops,
-		&mlx4r_qp_ops, &mlx4r_qp_state_ops, &mlx4r_mcast_ops, &mlx4r_send_ops,
-		&mlx4r_recv_ops, &mlx4r_gid_ops, &mlx4r_resource_ops, &mlx4r_flow_ops,
+		&mlx4r_mr_rereg_ops, &mlx4r_cq_ops, &mlx4r_poll_ops, &mlx4r_srq_ops,
+		&mlx4r_qp_ops, &mlx4r_qp_modify_ops, &mlx4r_mcast_ops, &mlx4r_send_ops,
+		&mlx4r_recv_ops, &mlx4r_gid_ops, &mlx4r_restrack_ops, &mlx4r_flow_ops,
 	};
-	const struct mlx4_caps *caps = &dev->core->caps;
+	const struct mlx4_caps *caps = &dev->mdev->caps;
 	struct ib_device *ibdev = &dev->ibdev;
 	size_t i;
 
@@ -41,7 +41,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx4r_mw_ops);
 	if (caps->flags & MLX4_DEV_CAP_FLAG_COUNTERS)
 		ib_set_device_ops(ibdev, &mlx4r_qp_counter_ops);
-	if (mlx4r_offers_rss(caps)) {
+	if (mlx4r_has_rss(caps)) {
 		ib_set_device_ops(ibdev, &mlx4r_wq_ops);
 		ib_set_device_ops(ibdev, &mlx4r_rss_ops);
 	}
@@ -51,7 +51,7 @@ static void offer_verbs(struct mlx4r_dev *dev)
 	ibdev->ops.uverbs_abi_ver = mlx4r_abi_version(caps);
 }
 
-static struct mlx4r_dev *new_device(struct mlx4_dev *core)
+static struct mlx4r_dev *alloc_device(struct mlx4_dev *mdev)
 {
 	struct mlx4r_dev *dev = ib_alloc_device(mlx4r_dev, ibdev);
 	size_t i;
@@ -59,137 +59,137 @@ static struct mlx4r_dev *new_device(struct mlx4_dev *core)
 	if (!dev)
 		return NULL;
 
-	dev->core = core;
-	mutex_init(&dev->description_mutex);
-	mutex_init(&dev->records_mutex);
-	spin_lock_init(&dev->doorbell_lock);
+	dev->mdev = mdev;
+	mutex_init(&dev->node_desc_mutex);
+	mutex_init(&dev->db_mutex);
+	spin_lock_init(&dev->uar_lock);
 	spin_lock_init(&dev->event_lock);
 	spin_lock_init(&dev->flush_lock);
-	xa_init_flags(&dev->polled_qps, XA_FLAGS_LOCK_IRQ);
+	xa_init_flags(&dev->kernel_qps, XA_FLAGS_LOCK_IRQ);
 	for (i = 0; i < ARRAY_SIZE(dev->ports); i++)
 		mlx4r_port_init(&dev->ports[i]);
 
-	dev->ibdev.dev.parent = &core->persist->pdev->dev;
+	dev->ibdev.dev.parent = &mdev->persist->pdev->dev;
 	dev->ibdev.node_type = RDMA_NODE_IB_CA;
-	dev->ibdev.phys_port_cnt = mlx4_is_bonded(core) ? 1 : core->caps.num_ports;
-	dev->ibdev.local_dma_lkey = core->caps.reserved_lkey;
-	offer_verbs(dev);
+	dev->ibdev.phys_port_cnt = mlx4_is_bonded(mdev) ? 1 : mdev->caps.num_ports;
+	dev->ibdev.local_dma_lkey = mdev->caps.reserved_lkey;
+	set_device_ops(dev);
 	return dev;
 }
 
-static int map_doorbells(struct mlx4r_dev *dev)
+static int map_uar(struct mlx4r_dev *dev)
 {
-	int err = mlx4_uar_alloc(dev->core, &dev->uar);
+	int err = mlx4_uar_alloc(dev->mdev, &dev->uar);
 
 	if (err)
 		return err;
 
-	dev->doorbells = ioremap(PFN_PHYS(dev->uar.pfn), PAGE_SIZE);
-	if (dev->doorbells)
+	dev->uar_map = ioremap(PFN_PHYS(dev->uar.pfn), PAGE_SIZE);
+	if (dev->uar_map)
 		return 0;
 
-	mlx4_uar_free(dev->core, &dev->uar);
+	mlx4_uar_free(dev->mdev, &dev->uar);
 	return -ENOMEM;
 }
 
-static void unmap_doorbells(struct mlx4r_dev *dev)
+static void unmap_uar(struct mlx4r_dev *dev)
 {
-	iounmap(dev->doorbells);
-	mlx4_uar_free(dev->core, &dev->uar);
+	iounmap(dev->uar_map);
+	mlx4_uar_free(dev->mdev, &dev->uar);
 }
 
-/* mlx4_core deals its EQs out to the ports, and wants to hear which one is asking. */
-static int claim_vector(struct mlx4_dev *core, int vector)
+/* mlx4_core divides its EQs among the ports, and mlx4_assign_eq() needs the EQ's port. */
+static int assign_eq(struct mlx4_dev *mdev, int vector)
 {
 	int port;
 
-	for (port = 1; port <= core->caps.num_ports; port++)
-		if (mlx4_is_eq_vector_valid(core, port, vector))
-			return mlx4_assign_eq(core, port, &vector);
+	for (port = 1; port <= mdev->caps.num_ports; port++)
+		if (mlx4_is_eq_vector_valid(mdev, port, vector))
+			return mlx4_assign_eq(mdev, port, &vector);
 	return -ENOSPC;
 }
 
-/* Completion vector N is mlx4_core's EQ N. Fewer than all of them will do. */
-static int claim_vectors(struct mlx4r_dev *dev)
+/* Completion vector N is mlx4_core's EQ N. The device works with fewer than all of them. */
+static int assign_eqs(struct mlx4r_dev *dev)
 {
 	int err = 0, count = 0;
 
-	while (!err && count < dev->core->caps.num_comp_vectors) {
-		err = claim_vector(dev->core, count);
+	while (!err && count < dev->mdev->caps.num_comp_vectors) {
+		err = assign_eq(dev->mdev, count);
 		count += !err;
 	}
 	dev->ibdev.num_comp_vectors = count;
 	return count ? 0 : err;
 }
 
-static void release_vectors(struct mlx4r_dev *dev)
+static void release_eqs(struct mlx4r_dev *dev)
 {
 	int vector;
 
 	for (vector = 0; vector < dev->ibdev.num_comp_vectors; vector++)
-		mlx4_release_eq(dev->core, vector);
+		mlx4_release_eq(dev->mdev, vector);
 }
 
-static int prepare_card(struct mlx4r_dev *dev)
+static int init_hca(struct mlx4r_dev *dev)
 {
-	int err = mlx4r_read_identity(dev);
+	int err = mlx4r_init_node_data(dev);
 	u32 port;
 
 	if (err)
 		return err;
 
 	rdma_for_each_port(&dev->ibdev, port)
-		if (!mlx4r_port_is_ethernet(dev, port))
-			mlx4r_read_lanes(dev, port);
-	if (!(dev->core->caps.flags2 & MLX4_DEV_CAP_FLAG2_ROCE_V1_V2))
+		if (!mlx4r_port_is_eth(dev, port))
+			mlx4r_update_sl2vl(dev, port);
+	if (!(dev->mdev->caps.flags2 & MLX4_DEV_CAP_FLAG2_ROCE_V1_V2))
 		return 0;
-	return mlx4_config_roce_v2_port(dev->core, ROCE_V2_UDP_DPORT);
+	return mlx4_config_roce_v2_port(dev->mdev, ROCE_V2_UDP_DPORT);
 }
 
-/* mlx4_en speaks for the Ethernet ports. */
-static void tell_devlink(struct mlx4r_dev *dev, bool present)
+/* mlx4_en sets the devlink type of Ethernet ports. */
+static void set_devlink_port_types(struct mlx4r_dev *dev, bool registered)
 {
 	u32 port;
 
 	rdma_for_each_port(&dev->ibdev, port) {
-		struct devlink_port *link = mlx4_get_devlink_port(dev->core, port);
+		struct devlink_port *devlink_port = mlx4_get_devlink_port(dev->mdev, port);
 
-		if (mlx4r_port_is_ethernet(dev, port))
+		if (mlx4r_port_is_eth(dev, port))
 			continue;
-		if (present)
-			devlink_port_type_ib_set(link, &dev->ibdev);
+		if (registered)
+			devlink_port_type_ib_set(devlink_port, &dev->ibdev);
 		else
-			devlink_port_type_clear(link);
+			devlink_port_type_clear(devlink_port);
 	}
 }
 
-static int go_public(struct mlx4r_dev *dev)
+static int register_device(struct mlx4r_dev *dev)
 {
-	const char *name = mlx4_is_bonded(dev->core) ? "mlx4_bond_%d" : "mlx4_%d";
+	const char *name = mlx4_is_bonded(dev->mdev) ? "mlx4_bond_%d" : "mlx4_%d";
 	int err;
 
-	err = mlx4r_netdevs_follow(dev);
+	err = mlx4r_register_netdev_notifier(dev);
 	if (err)
 		return err;
 
 	err = ib_register_device(&dev->ibdev, name, dev->ibdev.dev.parent);
 	if (err)
-		goto leave_netdevs;
+		goto unregister_notifier;
 
 	/* The RDMA core registers a device even if it cannot create QP0 and QP1. */
 	if (!mlx4r_has_trap_agents(dev)) {
 		err = -EIO;
-		goto unregister;
+		goto unregister_device;
 	}
 
-	mlx4r_events_announce(dev);
-	tell_devlink(dev, true);
+	mlx4r_events_enable(dev);
+	set_devlink_port_types(dev, true);
 	return 0;
 
-unregister:
+unregister_device:
 	ib_unregister_device(&dev->ibdev);
-leave_netdevs:
-	mlx4r_netdevs_leave(dev);
+unregister_notifier:
+	mlx4r_unregister_netdev_notifier(dev);
 	return err;
 }
 
@@ -197,55 +197,55 @@ static int start_device(struct mlx4r_dev *dev)
 {
 	int err;
 
-	dev->qp_events = alloc_workqueue("mlx4_rdma", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!dev->qp_events)
+	dev->qp_event_wq = alloc_workqueue("mlx4_rdma", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!dev->qp_event_wq)
 		return -ENOMEM;
 
-	err = map_doorbells(dev);
+	err = map_uar(dev);
 	if (err)
 		goto destroy_workqueue;
 
-	err = claim_vectors(dev);
+	err = assign_eqs(dev);
 	if (err)
-		goto unmap;
+		goto unmap_uar;
 
-	/* Listen before anything is read, so that no change falls in between. */
-	err = mlx4r_subscribe(dev);
+	/* Register for events before the first query, so that no change falls in between. */
+	err = mlx4r_register_event_notifier(dev);
 	if (err)
-		goto release;
+		goto release_eqs;
 
-	mlx4r_traffic_start(dev);
-	err = prepare_card(dev) ?: go_public(dev);
+	mlx4r_counter_pools_init(dev);
+	err = init_hca(dev) ?: register_device(dev);
 	if (err)
-		goto stop_events;
+		goto unregister_notifier;
 	return 0;
 
-stop_events:
+unregister_notifier:
 	mlx4r_icm_unpin(dev);
-	mlx4r_traffic_stop(dev);
-	mlx4r_unsubscribe(dev);
-release:
-	release_vectors(dev);
-unmap:
-	unmap_doorbells(dev);
+	mlx4r_counter_pools_cleanup(dev);
+	mlx4r_unregister_event_notifier(dev);
+release_eqs:
+	release_eqs(dev);
+unmap_uar:
+	unmap_uar(dev);
 destroy_workqueue:
-	destroy_workqueue(dev->qp_events);
+	destroy_workqueue(dev->qp_event_wq);
 	return err;
 }
 
-struct mlx4r_dev *mlx4r_probe(struct mlx4_dev *core)
+struct mlx4r_dev *mlx4r_add_device(struct mlx4_dev *mdev)
 {
-	const char *reason = reason_to_decline(core);
+	const char *reason = reason_to_decline(mdev);
 	struct mlx4r_dev *dev;
 	int err;
 
 	if (reason) {
-		dev_info(&core->persist->pdev->dev, KBUILD_MODNAME " leaves this card alone: %s\n",
+		dev_info(&mdev->persist->pdev->dev, KBUILD_MODNAME " leaves this card alone: %s\n",
 			 reason);
 		return ERR_PTR(-ENODEV);
 	}
 
-	dev = new_device(core);
+	dev = alloc_device(mdev);
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 
@@ -257,27 +257,113 @@ struct mlx4r_dev *mlx4r_probe(struct mlx4_dev *core)
 	return dev;
 }
 
-void mlx4r_remove(struct mlx4r_dev *dev)
+void mlx4r_remove_device(struct mlx4r_dev *dev)
 {
 	int port;
 
-	tell_devlink(dev, false);
-	mlx4r_events_hush(dev);
-	mlx4r_netdevs_leave(dev);
-	/* The card may die while the device's users wait for their last requests. */
+	set_devlink_port_types(dev, false);
+	mlx4r_events_disable(dev);
+	/* NVMe waits out its timeouts if it sees the removal before its flushed completions. */
+	flush_workqueue(dev->qp_event_wq);
+	mlx4r_unregister_netdev_notifier(dev);
+	/* A fatal error can still come while consumers drain their QPs, and must be handled. */
 	ib_unregister_device(&dev->ibdev);
-	mlx4r_unsubscribe(dev);
-	/* Destroying QP0 has closed each port; mlx4_ib leaves a card with a second close. */
-	mlx4_foreach_port(port, dev->core, MLX4_PORT_TYPE_IB)
-		mlx4_CLOSE_PORT(dev->core, port);
+	mlx4r_unregister_event_notifier(dev);
+	/* Destroying QP0 has closed each port, but mlx4_ib ends with a second CLOSE_PORT. */
+	mlx4_foreach_port(port, dev->mdev, MLX4_PORT_TYPE_IB)
+		mlx4_CLOSE_PORT(dev->mdev, port);
 
 	mlx4r_icm_unpin(dev);
-	mlx4r_traffic_stop(dev);
-	release_vectors(dev);
-	unmap_doorbells(dev);
-	destroy_workqueue(dev->qp_events);
+	mlx4r_counter_pools_cleanup(dev);
+	release_eqs(dev);
+	unmap_uar(dev);
+	destroy_workqueue(dev->qp_event_wq);
 	ib_dealloc_device(&dev->ibdev);
 }
+
+void mlx4r_handle_event(struct mlx4r_dev *dev, enum mlx4_dev_event event, const void *param)
+{
+	switch (event) {
+	case MLX4_DEV_EVENT_PORT_UP:
+		mlx4r_link_event(dev, *(const int *)param, IB_EVENT_PORT_ACTIVE);
+		break;
+	case MLX4_DEV_EVENT_PORT_DOWN:
+		mlx4r_link_event(dev, *(const int *)param, IB_EVENT_PORT_ERR);
+		break;
+	case MLX4_DEV_EVENT_PORT_MGMT_CHANGE:
+		mlx4r_port_mgmt_event(dev, param);
+		break;
+	case MLX4_DEV_EVENT_CATASTROPHIC_ERROR:
+		mlx4r_flush_all_qps(dev);
+		/* Handlers of IB_EVENT_DEVICE_FATAL ignore the port number. */
+		mlx4r_dispatch_port_events(dev, 1, BIT(IB_EVENT_DEVICE_FATAL));
+		break;
+	default:
+		break;
+	}
+}
+
+#ifdef HAVE_AUXILIARY_MLX4
+static int mlx4r_event_notifier(struct notifier_block *nb, unsigned long event, void *param)
+{
+	mlx4r_handle_event(container_of(nb, struct mlx4r_dev, event_notifier), event, param);
+	return NOTIFY_DONE;
+}
+
+int mlx4r_register_event_notifier(struct mlx4r_dev *dev)
+{
+	dev->event_notifier.notifier_call = mlx4r_event_notifier;
+	return mlx4_register_event_notifier(dev->mdev, &dev->event_notifier);
+}
+
+void mlx4r_unregister_event_notifier(struct mlx4r_dev *dev)
+{
+	mlx4_unregister_event_notifier(dev->mdev, &dev->event_notifier);
+}
+
+/* After -ENODEV the auxiliary bus offers the device to the next driver, which is mlx4_ib. */
+static int mlx4r_probe(struct auxiliary_device *adev, const struct auxiliary_device_id *id)
+{
+	struct mlx4r_dev *dev = mlx4r_add_device(container_of(adev, struct mlx4_adev, adev)->mdev);
+
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+
+	auxiliary_set_drvdata(adev, dev);
+	return 0;
+}
+
+static void mlx4r_remove(struct auxiliary_device *adev)
+{
+	mlx4r_remove_device(auxiliary_get_drvdata(adev));
+}
+
+static const struct auxiliary_device_id mlx4r_ids[] = {
+	{ .name = MLX4_ADEV_NAME ".ib" },
+	{}
+};
+MODULE_DEVICE_TABLE(auxiliary, mlx4r_ids);
+
+static struct mlx4_adrv mlx4r_driver = {
+	.protocol = MLX4_PROT_IB_IPV6,
+	/* When the ports enter or leave a bond, the device is removed and probed again. */
+	.flags = MLX4_INTFF_BONDING,
+	.adrv.name = "rdma",
+	.adrv.id_table = mlx4r_ids,
+	.adrv.probe = mlx4r_probe,
+	.adrv.remove = mlx4r_remove,
+};
+
+int mlx4r_register_driver(void)
+{
+	return mlx4_register_auxiliary_driver(&mlx4r_driver);
+}
+
+void mlx4r_unregister_driver(void)
+{
+	mlx4_unregister_auxiliary_driver(&mlx4r_driver);
+}
+#endif
 
 static int __init mlx4r_init(void)
 {
@@ -286,7 +372,7 @@ static int __init mlx4r_init(void)
 	if (err)
 		return err;
 
-	err = mlx4r_bind();
+	err = mlx4r_register_driver();
 	if (err)
 		ib_unregister_client(&mlx4r_trap_client);
 	return err;
@@ -295,7 +381,7 @@ module_init(mlx4r_init);
 
 static void __exit mlx4r_exit(void)
 {
-	mlx4r_unbind();
+	mlx4r_unregister_driver();
 	ib_unregister_client(&mlx4r_trap_client);
 }
 module_exit(mlx4r_exit);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tracepoints' own code. */
-/* For the names in <trace/misc/rdma.h> */
+/* Instantiates the tracepoints. <trace/misc/rdma.h> needs the enums of these two headers. */
 #include <rdma/ib_cm.h>
 #include <rdma/rdma_cm.h>
 

@@ -10,7 +10,7 @@
 #include <rdma/ib_verbs.h>
 #include <trace/misc/rdma.h>
 
-/* So that perf and trace-cmd find numbers in the formats */
+/* perf and trace-cmd need the values of these enums to print the events. */
 TRACE_DEFINE_ENUM(IB_QPS_RESET);
 TRACE_DEFINE_ENUM(IB_QPS_INIT);
 TRACE_DEFINE_ENUM(IB_QPS_RTR);
@@ -79,7 +79,7 @@ TRACE_EVENT(mlx4_rdma_error_completion,
 		      __entry->qpn, __entry->cqn, __entry->is_send ? "send" : "recv",
 		      rdma_show_wc_status(__entry->status), __entry->vendor_err));
 
-/* @number is that of the port, QP, CQ, SRQ or work queue that the event is about. */
+/* @number is the port number, QPN, CQN, SRQN or WQN that the event is about. */
 TRACE_EVENT(mlx4_rdma_async_event,
 	    TP_PROTO(const struct ib_event *event, u32 number),
 	    TP_ARGS(event, number),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What differs between kernels, but for the way of binding. scripts/probes.c
- * decides each HAVE_ name.
+ * The driver is written for the newest kernel. This header supplies what older kernels lack,
+ * ops.c adapts the verbs whose signatures differ, and probes.c decides each HAVE_ macro.
  */
 #ifndef MLX4R_COMPAT_H
 #define MLX4R_COMPAT_H
@@ -21,6 +21,8 @@
 #include <asm/unaligned.h>
 #endif
 
+struct ib_dmah;
+
 #ifndef HAVE_VM_FLAGS_CLEAR
 static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 {
@@ -29,7 +31,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #endif
 
 #ifndef HAVE_MLX4_PUT_QP
-/* Here mlx4_core drops its reference itself, when the callback returns. */
+/* An older mlx4_core drops its reference itself, when the event callback returns. */
 static inline void mlx4_put_qp(struct mlx4_qp *qp)
 {
 }
@@ -39,72 +41,38 @@ static inline void mlx4_put_qp(struct mlx4_qp *qp)
 #define ib_umem_get_va	ib_umem_get
 #endif
 
-/* The last argument of create_cq, which is NULL for a caller in the kernel */
-#ifdef HAVE_CREATE_CQ_BUNDLE
-#define mlx4r_cq_call	uverbs_attr_bundle
-
-static inline struct ib_udata *mlx4r_cq_udata(struct uverbs_attr_bundle *call)
+#ifndef HAVE_UMEM_START_DMA_ADDR
+static inline dma_addr_t ib_umem_start_dma_addr(struct ib_umem *umem)
 {
-	return call ? &call->driver_udata : NULL;
-}
-#else
-#define mlx4r_cq_call	ib_udata
-
-static inline struct ib_udata *mlx4r_cq_udata(struct ib_udata *call)
-{
-	return call;
+	return ib_umem_offset(umem) + sg_dma_address(umem->sgt_append.sgt.sgl);
 }
 #endif
 
-/* With the new name, only programs can resize a CQ. */
-#ifdef HAVE_RESIZE_USER_CQ
-#define resize_cq	resize_user_cq
-#define mlx4r_cqe_count	unsigned int
-#else
-#define mlx4r_cqe_count	int
-#endif
-
-/* The handle is always NULL, since only a driver with alloc_dmah can make one. */
-#ifdef HAVE_DMA_HANDLE
-#define AFTER_DMA_HANDLE(...)	struct ib_dmah *dmah, __VA_ARGS__
-#else
-#define AFTER_DMA_HANDLE(...)	__VA_ARGS__
-#endif
-
-/* The port is the counter's own. */
-#ifdef HAVE_COUNTER_PORT
-#define BEFORE_COUNTER_PORT(...)	__VA_ARGS__, u32 port
-#else
-#define BEFORE_COUNTER_PORT(...)	__VA_ARGS__
-#endif
-
-#ifdef HAVE_FILL_RES_SRQ
-#define IF_FILL_RES_SRQ(...)	__VA_ARGS__
-#else
-#define IF_FILL_RES_SRQ(...)
-#endif
-
-static inline void mlx4r_ignore_port_event(struct ib_device *ibdev, struct net_device *netdev,
-					   unsigned long event)
+#ifndef ib_copy_validate_udata_in
+static inline int mlx4r_compat_udata_in(struct ib_udata *udata, void *ucmd, size_t size,
+					size_t min_size)
 {
+	int err;
+
+	if (udata->inlen < min_size)
+		return -EINVAL;
+
+	err = copy_struct_from_user(ucmd, size, udata->inbuf, udata->inlen);
+	return err == -E2BIG ? -EOPNOTSUPP : err;
 }
 
-static inline void mlx4r_ignore_new_counter(struct rdma_counter *counter)
-{
-}
+#define ib_copy_validate_udata_in(udata, ucmd, last) \
+	mlx4r_compat_udata_in(udata, &(ucmd), sizeof(ucmd), offsetofend(typeof(ucmd), last))
+#endif
 
-/* What a newer core needs to behave as the older ones do */
-static inline void mlx4r_set_compat_ops(struct ib_device *ibdev)
+#ifndef HAVE_UDATA_IN_EMPTY
+static inline int ib_is_udata_in_empty(struct ib_udata *udata)
 {
-#ifdef HAVE_REPORT_PORT_EVENT
-	/* It would report an Ethernet port's state, but not a bond's. netdev.c does both. */
-	ibdev->ops.report_port_event = mlx4r_ignore_port_event;
-#endif
-#ifdef HAVE_COUNTER_INIT
-	/* It uses these without a check. */
-	ibdev->ops.counter_init = mlx4r_ignore_new_counter;
-	ibdev->ops.size_rdma_counter = sizeof(struct rdma_counter);
-#endif
+	return udata && !ib_is_udata_cleared(udata, 0, udata->inlen) ? -EOPNOTSUPP : 0;
 }
+#endif
+
+/* ops.c. Call after all other ib_device_ops have been set. */
+void mlx4r_set_compat_ops(struct ib_device *ibdev);
 
 #endif

@@ -1,104 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Binds through mlx4_interface, as in Linux 6.1. That offers every card to every
- * driver, and mlx4_ib takes each without asking. So the two exclude each other
- * on the whole machine: this driver takes no card while mlx4_ib is loaded, and
- * mlx4_ib cannot be loaded while this driver has one.
+ * Binds through struct mlx4_interface, as in Linux 6.1. There mlx4_core offers every HCA to
+ * every driver, and mlx4_ib takes them all. So the two drivers exclude each other on the whole
+ * host: mlx4_rdma takes no HCA while mlx4_ib is loaded, and mlx4_ib cannot be loaded while
+ * mlx4_rdma has an HCA.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
 
-#include "compat/bind.h"
+#include "main.h"
 
 #ifndef HAVE_AUXILIARY_MLX4
 
-#define RIVAL	"mlx4_ib"
+#ifndef MODULE
+#error "on this kernel mlx4_rdma must be a module"
+#endif
 
-/* Guards the two that follow. It is not held while a card is probed. */
+#define MLX4_IB	"mlx4_ib"
+
+/* Protects the next two variables. Not held while a device is added. */
 static DEFINE_MUTEX(claim_mutex);
-static unsigned int cards_held;
-static bool card_refused;
+static unsigned int claimed_hcas;
+static bool hca_declined;
 
-static ATOMIC_NOTIFIER_HEAD(subscribers);
-/* The card that is going. mlx4_core removes one at a time. */
-static struct mlx4_dev *going;
+static ATOMIC_NOTIFIER_HEAD(event_chain);
+/* mlx4_core removes one HCA at a time. */
+static struct mlx4_dev *hca_being_removed;
 
-struct news {
-	struct mlx4_dev *core;
-	const void *detail;
+struct hca_event {
+	struct mlx4_dev *mdev;
+	const void *param;
 };
 
-static int hear(struct notifier_block *notifier, unsigned long event, void *data)
+static int mlx4r_event_notifier(struct notifier_block *nb, unsigned long event, void *data)
 {
-	struct mlx4r_dev *dev = container_of(notifier, struct mlx4r_dev, notifier);
-	const struct news *news = data;
+	struct mlx4r_dev *dev = container_of(nb, struct mlx4r_dev, event_notifier);
+	const struct hca_event *hca_event = data;
 
-	if (news->core == dev->core)
-		mlx4r_core_event(dev, event, news->detail);
+	if (hca_event->mdev == dev->mdev)
+		mlx4r_handle_event(dev, event, hca_event->param);
 	return NOTIFY_DONE;
 }
 
-int mlx4r_subscribe(struct mlx4r_dev *dev)
+int mlx4r_register_event_notifier(struct mlx4r_dev *dev)
 {
-	dev->notifier.notifier_call = hear;
-	return atomic_notifier_chain_register(&subscribers, &dev->notifier);
+	dev->event_notifier.notifier_call = mlx4r_event_notifier;
+	return atomic_notifier_chain_register(&event_chain, &dev->event_notifier);
 }
 
-void mlx4r_unsubscribe(struct mlx4r_dev *dev)
+void mlx4r_unregister_event_notifier(struct mlx4r_dev *dev)
 {
-	atomic_notifier_chain_unregister(&subscribers, &dev->notifier);
+	atomic_notifier_chain_unregister(&event_chain, &dev->event_notifier);
 }
 
-static void broadcast(struct mlx4_dev *core, void *context, enum mlx4_dev_event event,
-		      unsigned long param)
+static void mlx4r_first_event(struct mlx4_dev *mdev, void *context, enum mlx4_dev_event event,
+			      unsigned long param)
 {
 	int port = param;
-	struct news news = {
-		.core = core,
-		.detail = event == MLX4_DEV_EVENT_PORT_MGMT_CHANGE ? (void *)param : &port,
+	struct hca_event hca_event = {
+		.mdev = mdev,
+		.param = event == MLX4_DEV_EVENT_PORT_MGMT_CHANGE ? (void *)param : &port,
 	};
 
-	atomic_notifier_call_chain(&subscribers, event, &news);
+	atomic_notifier_call_chain(&event_chain, event, &hca_event);
 }
 
-static void broadcast_if_going(struct mlx4_dev *core, void *context, enum mlx4_dev_event event,
-			       unsigned long param)
+static void mlx4r_last_event(struct mlx4_dev *mdev, void *context, enum mlx4_dev_event event,
+			     unsigned long param)
 {
-	if (core == READ_ONCE(going))
-		broadcast(core, context, event, param);
+	if (mdev == READ_ONCE(hca_being_removed))
+		mlx4r_first_event(mdev, context, event, param);
 }
 
-static void *watch_card(struct mlx4_dev *core)
+static void *mlx4r_listener_add(struct mlx4_dev *mdev)
 {
-	return core;
+	return mdev;
 }
 
-static void card_is_going(struct mlx4_dev *core, void *context)
+static void mlx4r_first_remove(struct mlx4_dev *mdev, void *context)
 {
-	WRITE_ONCE(going, core);
+	WRITE_ONCE(hca_being_removed, mdev);
 }
 
-static void card_has_gone(struct mlx4_dev *core, void *context)
+static void mlx4r_last_remove(struct mlx4_dev *mdev, void *context)
 {
-	WRITE_ONCE(going, NULL);
+	WRITE_ONCE(hca_being_removed, NULL);
 }
 
 /*
- * An interface hears nothing during its own add() and remove(), and a device must.
- * mlx4_core adds and removes in the order of registration, so one listener stands
- * before the driver, and one behind it.
+ * An mlx4_interface gets no events during its own add() and remove(), but the device needs
+ * them. mlx4_core adds and removes interfaces in the order of their registration, so one
+ * listener is registered before the driver's interface, and one after it.
  */
 static struct mlx4_interface first_listener = {
-	.add = watch_card,
-	.remove = card_is_going,
-	.event = broadcast,
+	.add = mlx4r_listener_add,
+	.remove = mlx4r_first_remove,
+	.event = mlx4r_first_event,
 };
 
 static struct mlx4_interface last_listener = {
-	.add = watch_card,
-	.remove = card_has_gone,
-	.event = broadcast_if_going,
+	.add = mlx4r_listener_add,
+	.remove = mlx4r_last_remove,
+	.event = mlx4r_last_event,
 };
 
 /*
@@ -106,16 +110,16 @@ static struct mlx4_interface last_listener = {
  * sysfs. Neither find_module() nor the list's head is exported, so walk the list from this
  * module. One of the nodes is the head, which is why no node is dereferenced as a module.
  */
-static bool rival_is_in_module_list(void)
+static bool mlx4_ib_is_in_module_list(void)
 {
+	char name[sizeof(MLX4_IB)];
 	enum module_state state;
-	char name[sizeof(RIVAL)];
 	struct module *module;
 
 	guard(preempt)();
 	list_for_each_entry_rcu(module, &THIS_MODULE->list, list, true)
 		if (!copy_from_kernel_nofault(name, module->name, sizeof(name)) &&
-		    !memcmp(name, RIVAL, sizeof(name)) &&
+		    !memcmp(name, MLX4_IB, sizeof(name)) &&
 		    !copy_from_kernel_nofault(&state, &module->state, sizeof(state)) &&
 		    state != MODULE_STATE_UNFORMED)
 			return true;
@@ -123,123 +127,125 @@ static bool rival_is_in_module_list(void)
 }
 
 /* If mlx4_ib is built in, only /sys/module has it. */
-static bool rival_is_loaded(void)
+static bool mlx4_ib_is_loaded(void)
 {
-	struct kobject *rival = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, RIVAL);
+	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, MLX4_IB);
 
-	kobject_put(rival);
-	return rival || rival_is_in_module_list();
+	kobject_put(kobj);
+	return kobj || mlx4_ib_is_in_module_list();
 }
 
-/* While a card is held, the notifier fails each load of mlx4_ib that has yet to pass it. */
-static bool claim(void)
+/* While an HCA is claimed, mlx4r_module_notifier() fails each load of mlx4_ib that reaches it. */
+static bool claim_hca(void)
 {
 	guard(mutex)(&claim_mutex);
-	if (!cards_held && rival_is_loaded())
+	if (!claimed_hcas && mlx4_ib_is_loaded())
 		return false;
 
-	cards_held++;
+	claimed_hcas++;
 	return true;
 }
 
-static void unclaim(bool refused)
+static void release_hca(bool declined)
 {
 	guard(mutex)(&claim_mutex);
-	cards_held--;
-	card_refused |= refused;
+	claimed_hcas--;
+	hca_declined |= declined;
 }
 
-static void *take_card(struct mlx4_dev *core)
+static void *mlx4r_add(struct mlx4_dev *mdev)
 {
-	struct device *card = &core->persist->pdev->dev;
+	struct device *pci_dev = &mdev->persist->pdev->dev;
 	struct mlx4r_dev *dev;
 
-	if (!claim()) {
-		dev_info(card, KBUILD_MODNAME " leaves this card alone: " RIVAL " is loaded\n");
+	if (!claim_hca()) {
+		dev_info(pci_dev,
+			 KBUILD_MODNAME " leaves this card alone: " MLX4_IB " is loaded\n");
 		return NULL;
 	}
 
-	dev = mlx4r_probe(core);
+	dev = mlx4r_add_device(mdev);
 	if (IS_ERR(dev)) {
 		if (PTR_ERR(dev) != -ENODEV)
-			dev_err(card, KBUILD_MODNAME " failed to start: %pe\n", dev);
-		unclaim(true);
+			dev_err(pci_dev, KBUILD_MODNAME " failed to start: %pe\n", dev);
+		release_hca(true);
 		return NULL;
 	}
 	return dev;
 }
 
-static void release_card(struct mlx4_dev *core, void *dev)
+static void mlx4r_remove(struct mlx4_dev *mdev, void *dev)
 {
-	/* Around a bond, mlx4_core keeps the result of an add() that failed. */
+	/* When ports enter or leave a bond, mlx4_core keeps the NULL of an add() that failed. */
 	if (!dev)
 		return;
 
-	mlx4r_remove(dev);
-	unclaim(false);
+	mlx4r_remove_device(dev);
+	release_hca(false);
 }
 
-static struct mlx4_interface driver = {
+static struct mlx4_interface mlx4r_interface = {
 	.protocol = MLX4_PROT_IB_IPV6,
 	/* When the ports enter or leave a bond, the device is removed and added again. */
 	.flags = MLX4_INTFF_BONDING,
-	.add = take_card,
-	.remove = release_card,
+	.add = mlx4r_add,
+	.remove = mlx4r_remove,
 };
 
-static int module_changed(struct notifier_block *notifier, unsigned long state, void *data)
+static int mlx4r_module_notifier(struct notifier_block *nb, unsigned long state, void *data)
 {
 	const struct module *module = data;
 
-	if (strcmp(module->name, RIVAL))
+	if (strcmp(module->name, MLX4_IB))
 		return NOTIFY_DONE;
 
 	guard(mutex)(&claim_mutex);
-	if (state == MODULE_STATE_COMING && cards_held) {
-		pr_info("keeping " RIVAL " from loading: it would share a card\n");
+	if (state == MODULE_STATE_COMING && claimed_hcas) {
+		pr_info("keeping " MLX4_IB " from loading: it would share a card\n");
 		return notifier_from_errno(-EBUSY);
 	}
 	return NOTIFY_OK;
 }
 
-static struct notifier_block module_watch = { .notifier_call = module_changed };
+static struct notifier_block module_notifier = { .notifier_call = mlx4r_module_notifier };
 
-static bool is_in_the_way(void)
+/* A declined HCA needs mlx4_ib, which a claimed HCA keeps from loading. */
+static bool blocks_a_declined_hca(void)
 {
 	guard(mutex)(&claim_mutex);
-	return cards_held && card_refused;
+	return claimed_hcas && hca_declined;
 }
 
-static bool driver_registered;
+static bool interface_registered;
 
-/* mlx4_core refuses only an interface that lacks add() or remove(). */
-int mlx4r_bind(void)
+/* mlx4_register_interface() fails only for an interface that lacks add() or remove(). */
+int mlx4r_register_driver(void)
 {
-	int err = register_module_notifier(&module_watch);
+	int err = register_module_notifier(&module_notifier);
 
 	if (err)
 		return err;
 
 	mlx4_register_interface(&first_listener);
-	mlx4_register_interface(&driver);
+	mlx4_register_interface(&mlx4r_interface);
 	mlx4_register_interface(&last_listener);
 
-	/* Only now, before the cards have users. A card that comes later must wait its turn. */
-	driver_registered = !is_in_the_way();
-	if (!driver_registered) {
-		pr_info("leaving all cards to " RIVAL ", since one of them needs it\n");
-		mlx4_unregister_interface(&driver);
+	/* HCAs are given up only here, before they have users, and not for a later hotplug. */
+	interface_registered = !blocks_a_declined_hca();
+	if (!interface_registered) {
+		pr_info("leaving all cards to " MLX4_IB ", since one of them needs it\n");
+		mlx4_unregister_interface(&mlx4r_interface);
 	}
 	return 0;
 }
 
-void mlx4r_unbind(void)
+void mlx4r_unregister_driver(void)
 {
-	if (driver_registered)
-		mlx4_unregister_interface(&driver);
+	if (interface_registered)
+		mlx4_unregister_interface(&mlx4r_interface);
 	mlx4_unregister_interface(&last_listener);
 	mlx4_unregister_interface(&first_listener);
-	unregister_module_notifier(&module_watch);
+	unregister_module_notifier(&module_notifier);
 }
 
 #endif

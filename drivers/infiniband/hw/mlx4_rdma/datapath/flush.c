@@ -1,56 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A dead card completes nothing, and the kernel's users wait for each request
- * before they let a device go. So software does what the card does for a QP in
- * error: it flushes the requests, also those that are posted later.
+ * The software flush. After a fatal error the HCA completes nothing, but kernel consumers wait
+ * for every WR before they release the device. So software does what the HCA does for a QP in
+ * ERR: it completes all WRs with IB_WC_WR_FLUSH_ERR, also those that are posted later.
  *
- * A ring with such requests joins a list in its CQ, which the poller turns to
- * when it has read all that the card wrote. The CQ's handler is called from a
- * work item of the QP: a poster may hold the handler's locks, and a CQ's owner
- * expects no call once its last QP has gone.
+ * A work queue with such WRs is put on its CQ's flush_list, which poll_cq reads after the last
+ * real CQE. The completion handler is called from a work item of the QP, because a poster may
+ * hold the handler's locks, and a consumer expects no call once its CQ's last QP is destroyed.
  */
 #include <linux/mlx4/cq.h>
 
-#include "verbs/cq.h"
-#include "verbs/qp.h"
+#include "datapath/datapath.h"
 #include "trace.h"
 
-/* In a CQ's record of arming: the count of its events at that time */
-#define ARMED_AT	GENMASK(29, 28)
-
-static bool has_requests(const struct mlx4r_ring *ring)
+static bool has_wrs(const struct mlx4r_ring *ring)
 {
 	return READ_ONCE(ring->head) != ring->tail;
 }
 
-/* An event uses up the request for it, so a handler is called as often as it asks. */
-static bool take_arming(struct mlx4_cq *core_cq)
+/* A completion event disarms the CQ, so the handler is called once for each req_notify_cq. */
+static bool test_and_disarm(struct mlx4_cq *mcq)
 {
-	bool armed = be32_get_bits(READ_ONCE(*core_cq->arm_db), ARMED_AT) ==
-		     (core_cq->arm_sn & FIELD_MAX(ARMED_AT));
+	bool armed = be32_get_bits(READ_ONCE(*mcq->arm_db), MLX4R_CQ_DB_ARM_SN) ==
+		     (mcq->arm_sn & FIELD_MAX(MLX4R_CQ_DB_ARM_SN));
 
-	WRITE_ONCE(core_cq->arm_sn, core_cq->arm_sn + armed);
+	WRITE_ONCE(mcq->arm_sn, mcq->arm_sn + armed);
 	return armed;
 }
 
-/* Tells whether the CQ's handler is due. */
-static bool join_cq(struct mlx4r_cq *cq, struct mlx4r_ring *ring)
+/* Returns whether the CQ's completion handler must be called. */
+static bool add_to_flush_list(struct mlx4r_cq *cq, struct mlx4r_ring *ring)
 {
-	bool due = false;
+	bool notify = false;
 
 	spin_lock(&cq->lock);
-	if (has_requests(ring)) {
-		if (hlist_unhashed(&ring->flushing))
-			hlist_add_head(&ring->flushing, &cq->flushing);
-		/* Join before looking for an arming. Pairs with mlx4r_arm_cq(). */
+	if (has_wrs(ring)) {
+		if (hlist_unhashed(&ring->flush_node))
+			hlist_add_head(&ring->flush_node, &cq->flush_list);
+		/* Add to the list before testing the arming. Pairs with mlx4r_req_notify_cq(). */
 		smp_mb();
-		due = take_arming(&cq->core);
+		notify = test_and_disarm(&cq->mcq);
 	}
 	spin_unlock(&cq->lock);
-	return due;
+	return notify;
 }
 
-static void offer_ring(struct mlx4r_ring *ring, struct ib_cq *ibcq)
+static void start_ring_flush(struct mlx4r_ring *ring, struct ib_cq *ibcq)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
@@ -58,117 +53,118 @@ static void offer_ring(struct mlx4r_ring *ring, struct ib_cq *ibcq)
 	/* As in an interrupt: one call at a time, and a softirq that it raises runs next. */
 	local_bh_disable();
 	spin_lock_irq(&dev->flush_lock);
-	if (join_cq(cq, ring))
-		cq->core.comp(&cq->core);
+	if (add_to_flush_list(cq, ring))
+		cq->mcq.comp(&cq->mcq);
 	spin_unlock_irq(&dev->flush_lock);
 	local_bh_enable();
 }
 
-/* An SRQ keeps its requests. Whoever drains one of its QPs waits for this event instead. */
-static void leave_srq(struct mlx4r_qp *qp)
+/* An SRQ's WRs are not flushed. Draining one of its QPs waits for this event instead. */
+static void raise_last_wqe_reached(struct mlx4r_qp *qp)
 {
 	guard(mutex)(&qp->mutex);
-	if (qp->settings.state != IB_QPS_RESET && !qp->left_srq)
-		mlx4r_qp_raise(qp, MLX4_EVENT_TYPE_SRQ_QP_LAST_WQE);
+	if (qp->attrs.state != IB_QPS_RESET && !qp->last_wqe_reached)
+		mlx4r_raise_qp_event(qp, MLX4_EVENT_TYPE_SRQ_QP_LAST_WQE);
 }
 
-static void flush_qp(struct work_struct *work)
+static void mlx4r_flush_work(struct work_struct *work)
 {
 	struct mlx4r_qp *qp = container_of(work, struct mlx4r_qp, flush_work);
 
-	offer_ring(&qp->send, qp->ibqp.send_cq);
+	start_ring_flush(&qp->sq, qp->ibqp.send_cq);
 	if (qp->ibqp.srq)
-		leave_srq(qp);
+		raise_last_wqe_reached(qp);
 	else
-		offer_ring(&qp->recv, qp->ibqp.recv_cq);
+		start_ring_flush(&qp->rq, qp->ibqp.recv_cq);
 }
 
 void mlx4r_flush_init(struct mlx4r_qp *qp)
 {
-	INIT_WORK(&qp->flush_work, flush_qp);
-	qp->send.qp = qp;
-	qp->recv.qp = qp;
+	INIT_WORK(&qp->flush_work, mlx4r_flush_work);
+	qp->sq.qp = qp;
+	qp->rq.qp = qp;
 }
 
-void mlx4r_flush_later(struct mlx4r_qp *qp)
+void mlx4r_schedule_flush(struct mlx4r_qp *qp)
 {
-	queue_work(to_mlx4r_dev(qp->ibqp.device)->qp_events, &qp->flush_work);
+	queue_work(to_mlx4r_dev(qp->ibqp.device)->qp_event_wq, &qp->flush_work);
 }
 
-/* Under the lock, so that a request is either there for the work item, or starts it again. */
-static void abandon(struct mlx4r_ring *ring)
+/* Under the lock, so that a WR is either visible to the work item or schedules it again. */
+static void set_sw_flush(struct mlx4r_ring *ring)
 {
-	unsigned long irqs;
+	unsigned long flags;
 
-	spin_lock_irqsave(&ring->lock, irqs);
-	ring->abandoned = true;
-	spin_unlock_irqrestore(&ring->lock, irqs);
+	spin_lock_irqsave(&ring->lock, flags);
+	ring->sw_flush = true;
+	spin_unlock_irqrestore(&ring->lock, flags);
 }
 
-void mlx4r_flush_all(struct mlx4r_dev *dev)
+void mlx4r_flush_all_qps(struct mlx4r_dev *dev)
 {
-	struct mlx4r_polled_qp *entry;
-	unsigned long qpn, irqs;
+	struct mlx4r_kernel_qp *entry;
+	unsigned long qpn, flags;
 
-	xa_lock_irqsave(&dev->polled_qps, irqs);
-	xa_for_each(&dev->polled_qps, qpn, entry) {
-		abandon(&entry->qp->send);
-		abandon(&entry->qp->recv);
-		mlx4r_flush_later(entry->qp);
+	xa_lock_irqsave(&dev->kernel_qps, flags);
+	xa_for_each(&dev->kernel_qps, qpn, entry) {
+		set_sw_flush(&entry->qp->sq);
+		set_sw_flush(&entry->qp->rq);
+		mlx4r_schedule_flush(entry->qp);
 	}
-	xa_unlock_irqrestore(&dev->polled_qps, irqs);
+	xa_unlock_irqrestore(&dev->kernel_qps, flags);
 }
 
-static void leave_cq(struct mlx4r_ring *ring, struct ib_cq *ibcq)
+static void remove_from_flush_list(struct mlx4r_ring *ring, struct ib_cq *ibcq)
 {
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 
 	spin_lock_irq(&cq->lock);
-	hlist_del_init(&ring->flushing);
+	hlist_del_init(&ring->flush_node);
 	spin_unlock_irq(&cq->lock);
 }
 
 void mlx4r_flush_stop(struct mlx4r_qp *qp)
 {
-	if (!qp->send.abandoned)
+	if (!qp->sq.sw_flush)
 		return;
 
 	cancel_work_sync(&qp->flush_work);
-	leave_cq(&qp->send, qp->ibqp.send_cq);
-	leave_cq(&qp->recv, qp->ibqp.recv_cq);
+	remove_from_flush_list(&qp->sq, qp->ibqp.send_cq);
+	remove_from_flush_list(&qp->rq, qp->ibqp.recv_cq);
 }
 
-/* No CQE vouches for these requests, so the lock has to keep posters out. */
-static int flush_ring(struct mlx4r_cq *cq, struct mlx4r_ring *ring, int room, struct ib_wc *wc)
+/* No CQE shows that these WRs are completely posted, so ring->lock must keep posters out. */
+static int poll_flushed_ring(struct mlx4r_cq *cq, struct mlx4r_ring *ring, int num_entries,
+			     struct ib_wc *wc)
 {
 	int polled = 0;
 	u64 wr_id;
 
 	spin_lock(&ring->lock);
-	while (polled < room && mlx4r_ring_retire(ring, 0, &wr_id)) {
+	while (polled < num_entries && mlx4r_ring_retire(ring, 0, &wr_id)) {
 		wc[polled] = (struct ib_wc) {
 			.wr_id = wr_id,
 			.status = IB_WC_WR_FLUSH_ERR,
 			.qp = &ring->qp->ibqp,
-			.port_num = ring->qp->settings.port,
+			.port_num = ring->qp->attrs.port,
 		};
-		trace_mlx4_rdma_error_completion(&wc[polled], cq->core.cqn,
-						 ring == &ring->qp->send);
+		trace_mlx4_rdma_error_completion(&wc[polled], cq->mcq.cqn, ring == &ring->qp->sq);
 		polled++;
 	}
-	if (!has_requests(ring))
-		hlist_del_init(&ring->flushing);
+	if (!has_wrs(ring))
+		hlist_del_init(&ring->flush_node);
 	spin_unlock(&ring->lock);
 	return polled;
 }
 
-int mlx4r_flush_poll(struct mlx4r_cq *cq, int room, struct ib_wc *wc)
+int mlx4r_poll_flushed(struct mlx4r_cq *cq, int num_entries, struct ib_wc *wc)
 {
+	struct mlx4r_ring *ring;
 	int polled = 0;
 
-	while (polled < room && !hlist_empty(&cq->flushing))
-		polled += flush_ring(cq,
-				     hlist_entry(cq->flushing.first, struct mlx4r_ring, flushing),
-				     room - polled, &wc[polled]);
+	while (polled < num_entries && !hlist_empty(&cq->flush_list)) {
+		ring = hlist_entry(cq->flush_list.first, struct mlx4r_ring, flush_node);
+		polled += poll_flushed_ring(cq, ring, num_entries - polled, &wc[polled]);
+	}
 	return polled;
 }

@@ -1,91 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's reading of its CQs: polling, arming, and moving entries about. */
-#include "verbs/cq.h"
+/* The CQs of kernel consumers: polling, arming, and moving CQEs for a resize or a QP reset. */
+#include "datapath/datapath.h"
 #include "hw/cqe.h"
-#include "verbs/qp.h"
-#include "verbs/srq.h"
 #include "trace.h"
 
-static __always_inline struct mlx4_cqe *entry_in(const struct mlx4r_cq *cq,
-						 struct mlx4r_buffer *ring, u32 slots, u32 index)
+static __always_inline struct mlx4_cqe *buffer_cqe(const struct mlx4r_cq *cq,
+						   struct mlx4r_buffer *buffer, u32 cqe_cnt,
+						   u32 index)
 {
-	return mlx4r_buffer_at(ring, (index & (slots - 1)) * cq->slot_bytes +
-				     mlx4r_cqe_offset(cq->slot_bytes));
+	return mlx4r_buffer_at(buffer, (index & (cqe_cnt - 1)) * cq->cqe_size +
+				       mlx4r_cqe_offset(cq->cqe_size));
 }
 
-static __always_inline struct mlx4_cqe *entry_at(struct mlx4r_cq *cq, u32 index)
+static __always_inline struct mlx4_cqe *cqe_at(struct mlx4r_cq *cq, u32 index)
 {
-	return entry_in(cq, &cq->queue.buffer, cq->slots, index);
+	return buffer_cqe(cq, &cq->queue.buffer, cq->cqe_cnt, index);
 }
 
-/* NULL if the card has not written that entry yet. */
-static __always_inline struct mlx4_cqe *written_entry(struct mlx4r_cq *cq, u32 index)
+/* NULL while the HCA owns the CQE at @index. */
+static __always_inline struct mlx4_cqe *sw_owned_cqe(struct mlx4r_cq *cq, u32 index)
 {
-	struct mlx4_cqe *cqe = entry_at(cq, index);
+	struct mlx4_cqe *cqe = cqe_at(cq, index);
 
-	if (!(READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK) != !(index & cq->slots))
+	if (!(READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK) != !(index & cq->cqe_cnt))
 		return NULL;
 
-	/* Read the entry's body only after its owner bit. */
+	/* Read the CQE's body only after its owner bit. */
 	dma_rmb();
 	return cqe;
 }
 
-static void copy_entry(const struct mlx4_cqe *from, struct mlx4_cqe *to, u8 owner)
+static void copy_cqe(const struct mlx4_cqe *from, struct mlx4_cqe *to, u8 owner)
 {
 	*to = *from;
 	to->owner_sr_opcode = (from->owner_sr_opcode & ~MLX4_CQE_OWNER_MASK) | owner;
 }
 
-/* Hands back slots that software has written to, as well as read. */
-static void release_rewritten(struct mlx4r_cq *cq, u32 count)
+/* Advances the consumer index over CQEs that software has written as well as read. */
+static void release_rewritten_cqes(struct mlx4r_cq *cq, u32 count)
 {
-	cq->core.cons_index += count;
-	/* Finish with those slots before the card learns that it may fill them. */
+	cq->mcq.cons_index += count;
+	/* Finish with those CQEs before the HCA learns that it may overwrite them. */
 	dma_mb();
-	mlx4_cq_set_ci(&cq->core);
+	mlx4_cq_set_ci(&cq->mcq);
 }
 
-u32 mlx4r_cq_unpolled(struct mlx4r_cq *cq)
+u32 mlx4r_cq_outstanding(struct mlx4r_cq *cq)
 {
 	u32 count = 0;
 
-	while (count < cq->slots && written_entry(cq, cq->core.cons_index + count))
+	while (count < cq->cqe_cnt && sw_owned_cqe(cq, cq->mcq.cons_index + count))
 		count++;
 	return count;
 }
 
-void mlx4r_cq_swap_rings(struct mlx4r_cq *cq)
+void mlx4r_cq_swap_buffers(struct mlx4r_cq *cq)
 {
-	swap(cq->queue.buffer, *cq->other);
-	cq->slots = cq->other_slots;
-	cq->ibcq.cqe = cq->slots - 1;
+	swap(cq->queue.buffer, *cq->resize_buffer);
+	cq->cqe_cnt = cq->resize_cqe_cnt;
+	cq->ibcq.cqe = cq->cqe_cnt - 1;
 	cq->resizing = false;
 }
 
-/* The card has counted its marker as an entry, so the others move up by one to close the gap. */
-void mlx4r_cq_follow_resize(struct mlx4r_cq *cq)
+/* The resize CQE has used up an index, so the CQEs before it move up by one to close the gap. */
+void mlx4r_cq_finish_resize(struct mlx4r_cq *cq)
 {
-	u32 index = cq->core.cons_index;
+	u32 index = cq->mcq.cons_index;
 	const struct mlx4_cqe *cqe;
 
-	while ((cqe = written_entry(cq, index++)) &&
+	while ((cqe = sw_owned_cqe(cq, index++)) &&
 	       mlx4r_cqe_opcode(cqe) != MLX4_CQE_OPCODE_RESIZE)
-		copy_entry(cqe, entry_in(cq, cq->other, cq->other_slots, index),
-			   mlx4r_cqe_owner(index, cq->other_slots));
+		copy_cqe(cqe, buffer_cqe(cq, cq->resize_buffer, cq->resize_cqe_cnt, index),
+			 mlx4r_cqe_owner(index, cq->resize_cqe_cnt));
 
-	mlx4r_cq_swap_rings(cq);
-	release_rewritten(cq, 1);
+	mlx4r_cq_swap_buffers(cq);
+	release_rewritten_cqes(cq, 1);
 }
 
 static void empty_ring(struct mlx4r_ring *ring)
 {
 	ring->head = 0;
 	ring->tail = 0;
-	hlist_del_init(&ring->flushing);
+	hlist_del_init(&ring->flush_node);
 }
 
-/* The card may be adding entries, so the survivors gather at its end of the ring. */
+/* The HCA may be adding CQEs, so those of other QPs move towards the producer index. */
 void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 {
 	u32 dropped = 0;
@@ -93,55 +92,54 @@ void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 
 	guard(mutex)(&cq->resize_mutex);
 	spin_lock_irq(&cq->lock);
-	index = cq->core.cons_index + mlx4r_cq_unpolled(cq);
-	while (index-- != cq->core.cons_index) {
-		const struct mlx4_cqe *cqe = entry_at(cq, index);
+	index = cq->mcq.cons_index + mlx4r_cq_outstanding(cq);
+	while (index-- != cq->mcq.cons_index) {
+		const struct mlx4_cqe *cqe = cqe_at(cq, index);
 
-		if (mlx4r_cqe_qp(cqe) == qp->core.qpn) {
+		if (mlx4r_cqe_qpn(cqe) == qp->mqp.qpn) {
 			if (qp->ibqp.srq && !mlx4r_cqe_is_send(cqe))
-				mlx4r_srq_retire(to_mlx4r_srq(qp->ibqp.srq),
-						 be16_to_cpu(cqe->wqe_index), NULL);
+				mlx4r_srq_free_wqe(to_mlx4r_srq(qp->ibqp.srq),
+						   be16_to_cpu(cqe->wqe_index), NULL);
 			dropped++;
 		} else if (dropped) {
-			copy_entry(cqe, entry_at(cq, index + dropped),
-				   mlx4r_cqe_owner(index + dropped, cq->slots));
+			copy_cqe(cqe, cqe_at(cq, index + dropped),
+				 mlx4r_cqe_owner(index + dropped, cq->cqe_cnt));
 		}
 	}
 	if (dropped)
-		release_rewritten(cq, dropped);
+		release_rewritten_cqes(cq, dropped);
 
 	if (qp->ibqp.send_cq == &cq->ibcq)
-		empty_ring(&qp->send);
+		empty_ring(&qp->sq);
 	if (qp->ibqp.recv_cq == &cq->ibcq)
-		empty_ring(&qp->recv);
+		empty_ring(&qp->rq);
 	spin_unlock_irq(&cq->lock);
 }
 
-static __always_inline bool find_request(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe,
-					 u64 *wr_id)
+static __always_inline bool retire_wr(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, u64 *wr_id)
 {
 	u16 index = be16_to_cpu(cqe->wqe_index);
 
 	if (mlx4r_cqe_is_send(cqe))
-		return mlx4r_ring_retire(&qp->send, (u16)(index - qp->send.tail), wr_id);
+		return mlx4r_ring_retire(&qp->sq, (u16)(index - qp->sq.tail), wr_id);
 	if (qp->ibqp.srq)
-		return mlx4r_srq_retire(to_mlx4r_srq(qp->ibqp.srq), index, wr_id);
-	return mlx4r_ring_retire(&qp->recv, 0, wr_id);
+		return mlx4r_srq_free_wqe(to_mlx4r_srq(qp->ibqp.srq), index, wr_id);
+	return mlx4r_ring_retire(&qp->rq, 0, wr_id);
 }
 
-static noinline void report_stray(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe)
+static noinline void report_bad_cqe(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe)
 {
 	ibdev_warn_ratelimited(cq->ibcq.device,
-			       "CQ %#x names request %u of QP %#x, which nobody posted\n",
-			       cq->core.cqn, be16_to_cpu(cqe->wqe_index), mlx4r_cqe_qp(cqe));
+			       "CQ %#x has a CQE for WQE %u of QP %#x, which nobody posted\n",
+			       cq->mcq.cqn, be16_to_cpu(cqe->wqe_index), mlx4r_cqe_qpn(cqe));
 }
 
-static noinline struct mlx4r_qp *look_up(struct mlx4r_cq *cq, u32 number)
+static noinline struct mlx4r_qp *lookup_qp(struct mlx4r_cq *cq, u32 qpn)
 {
-	const struct mlx4r_polled_qp *entry;
+	const struct mlx4r_kernel_qp *entry;
 
 	guard(rcu)();
-	entry = xa_load(&to_mlx4r_dev(cq->ibcq.device)->polled_qps, number);
+	entry = xa_load(&to_mlx4r_dev(cq->ibcq.device)->kernel_qps, qpn);
 	if (!entry || (entry->send_cq != &cq->ibcq && entry->recv_cq != &cq->ibcq))
 		return NULL;
 
@@ -149,23 +147,23 @@ static noinline struct mlx4r_qp *look_up(struct mlx4r_cq *cq, u32 number)
 	return entry->qp;
 }
 
-int mlx4r_poll_add_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+int mlx4r_add_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
 {
-	struct mlx4r_polled_qp *entry = kmalloc(sizeof(*entry), GFP_KERNEL);
+	struct mlx4r_kernel_qp *entry = kmalloc(sizeof(*entry), GFP_KERNEL);
 	int err;
 
 	if (!entry)
 		return -ENOMEM;
 
-	*entry = (struct mlx4r_polled_qp) { qp->ibqp.send_cq, qp->ibqp.recv_cq, qp };
-	err = xa_insert_irq(&dev->polled_qps, qp->core.qpn, entry, GFP_KERNEL);
+	*entry = (struct mlx4r_kernel_qp) { qp->ibqp.send_cq, qp->ibqp.recv_cq, qp };
+	err = xa_insert_irq(&dev->kernel_qps, qp->mqp.qpn, entry, GFP_KERNEL);
 	if (err)
 		kfree(entry);
 	return err;
 }
 
-/* Taking the lock also waits for a poller that has found the QP. */
-static void forget_qp(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
+/* Taking cq->lock also waits for a poller that has found the QP. */
+static void clear_last_qp(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 {
 	spin_lock_irq(&cq->lock);
 	if (cq->last_qp == qp)
@@ -173,89 +171,89 @@ static void forget_qp(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 	spin_unlock_irq(&cq->lock);
 }
 
-void mlx4r_poll_remove_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
+void mlx4r_remove_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
 {
-	struct mlx4r_polled_qp *entry = xa_erase_irq(&dev->polled_qps, qp->core.qpn);
+	struct mlx4r_kernel_qp *entry = xa_erase_irq(&dev->kernel_qps, qp->mqp.qpn);
 
 	kfree_rcu(entry, rcu);
-	forget_qp(to_mlx4r_cq(qp->ibqp.send_cq), qp);
+	clear_last_qp(to_mlx4r_cq(qp->ibqp.send_cq), qp);
 	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
-		forget_qp(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
+		clear_last_qp(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
 }
 
-static __always_inline bool complete_entry(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
-					   struct ib_wc *wc)
+static __always_inline bool handle_cqe(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
+				       struct ib_wc *wc)
 {
-	u32 number = mlx4r_cqe_qp(cqe);
 	struct mlx4r_qp *qp = cq->last_qp;
+	u32 qpn = mlx4r_cqe_qpn(cqe);
 
-	if (unlikely(!qp || qp->core.qpn != number))
-		qp = look_up(cq, number);
+	if (unlikely(!qp || qp->mqp.qpn != qpn))
+		qp = lookup_qp(cq, qpn);
 
 	mlx4r_cqe_decode(cqe, wc);
-	if (unlikely(!qp || !find_request(qp, cqe, &wc->wr_id))) {
-		report_stray(cq, cqe);
+	if (unlikely(!qp || !retire_wr(qp, cqe, &wc->wr_id))) {
+		report_bad_cqe(cq, cqe);
 		return false;
 	}
 
-	if (qp->eth.card_port)
-		mlx4r_cqe_decode_ethernet(cqe, wc);
+	if (qp->eth.tx_port)
+		mlx4r_cqe_decode_eth(cqe, wc);
 	wc->qp = &qp->ibqp;
-	wc->port_num = qp->settings.port;
+	wc->port_num = qp->attrs.port;
 	if (trace_mlx4_rdma_error_completion_enabled() && wc->status)
-		trace_mlx4_rdma_error_completion(wc, cq->core.cqn, mlx4r_cqe_is_send(cqe));
+		trace_mlx4_rdma_error_completion(wc, cq->mcq.cqn, mlx4r_cqe_is_send(cqe));
 	return true;
 }
 
-static int mlx4r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc)
+static int mlx4r_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
 {
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 	const struct mlx4_cqe *cqe;
-	unsigned long irqs;
-	int left = room;
+	int left = num_entries;
+	unsigned long flags;
 
-	spin_lock_irqsave(&cq->lock, irqs);
-	while (left > 0 && (cqe = written_entry(cq, cq->core.cons_index))) {
-		cq->core.cons_index++;
+	spin_lock_irqsave(&cq->lock, flags);
+	while (left > 0 && (cqe = sw_owned_cqe(cq, cq->mcq.cons_index))) {
+		cq->mcq.cons_index++;
 		if (unlikely(mlx4r_cqe_opcode(cqe) == MLX4_CQE_OPCODE_RESIZE)) {
 			if (cq->resizing)
-				mlx4r_cq_swap_rings(cq);
-		} else if (likely(complete_entry(cq, cqe, wc))) {
+				mlx4r_cq_swap_buffers(cq);
+		} else if (likely(handle_cqe(cq, cqe, wc))) {
 			wc++;
 			left--;
 		}
 	}
-	if (unlikely(!hlist_empty(&cq->flushing)))
-		left -= mlx4r_flush_poll(cq, left, wc);
+	if (unlikely(!hlist_empty(&cq->flush_list)))
+		left -= mlx4r_poll_flushed(cq, left, wc);
 
-	/* Finish reading the entries before the card learns that it may overwrite them. */
+	/* Finish reading the CQEs before the HCA learns that it may overwrite them. */
 	dma_rmb();
-	mlx4_cq_set_ci(&cq->core);
-	spin_unlock_irqrestore(&cq->lock, irqs);
-	return room - left;
+	mlx4_cq_set_ci(&cq->mcq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return num_entries - left;
 }
 
-static int mlx4r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+static int mlx4r_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
-	int events;
+	int arm_sn;
 
-	/* The card fires at once if it has written past the count in this doorbell. */
+	/* The HCA raises the event at once if it has written past the doorbell's consumer index. */
 	do {
-		events = READ_ONCE(cq->core.arm_sn);
-		mlx4_cq_arm(&cq->core, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
-			    dev->doorbells, &dev->doorbell_lock);
-		/* A flush either sees the arming, or is seen below. Pairs with join_cq(). */
+		arm_sn = READ_ONCE(cq->mcq.arm_sn);
+		mlx4_cq_arm(&cq->mcq, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
+			    dev->uar_map, &dev->uar_lock);
+		/* A flush sees the arming, or is seen below. Pairs with add_to_flush_list(). */
 		smp_mb();
-		/* After a flush in between, the record may hide a newer arming than this. */
-	} while (unlikely(events != READ_ONCE(cq->core.arm_sn)) && mlx4r_card_is_dead(dev));
+		/* If a flush advanced arm_sn meanwhile, the doorbell record has a stale one. */
+	} while (unlikely(arm_sn != READ_ONCE(cq->mcq.arm_sn)) && mlx4r_had_fatal_error(dev));
 
-	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && !hlist_empty(&cq->flushing);
+	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && !hlist_empty(&cq->flush_list);
 }
 
 const struct ib_device_ops mlx4r_poll_ops = {
 	.poll_cq = mlx4r_poll_cq,
-	.req_notify_cq = mlx4r_arm_cq,
+	.req_notify_cq = mlx4r_req_notify_cq,
 };

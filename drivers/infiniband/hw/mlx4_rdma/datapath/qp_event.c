@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A QP's asynchronous events. Their handlers may sleep, so they run from a work
- * item. That is part of the QP, so that no event is lost for want of memory.
+ * A QP's asynchronous events. Their handlers may sleep, so they run from a work item. The work
+ * item is part of the QP, so that no event is lost to a failed allocation.
  */
-#include "verbs/qp.h"
+#include "datapath/datapath.h"
 #include "trace.h"
 
 /* Events that are pending together are delivered in this order: causes first. */
 static const struct {
-	enum mlx4_event card;
-	enum ib_event_type verbs;
+	enum mlx4_event hw;
+	enum ib_event_type ib;
 } qp_events[] = {
 	{ MLX4_EVENT_TYPE_COMM_EST, IB_EVENT_COMM_EST },
 	{ MLX4_EVENT_TYPE_PATH_MIG_FAILED, IB_EVENT_PATH_MIG_ERR },
@@ -21,7 +21,15 @@ static const struct {
 	{ MLX4_EVENT_TYPE_SRQ_QP_LAST_WQE, IB_EVENT_QP_LAST_WQE_REACHED },
 };
 
-static void deliver_events(struct work_struct *work)
+void mlx4r_deliver_event(struct ib_event *event, u32 number,
+			 void (*handler)(struct ib_event *, void *), void *context)
+{
+	trace_mlx4_rdma_async_event(event, number);
+	if (handler)
+		handler(event, context);
+}
+
+static void mlx4r_qp_event_work(struct work_struct *work)
 {
 	struct mlx4r_qp *qp = container_of(work, struct mlx4r_qp, event_work);
 	struct ib_event event = { .device = qp->ibqp.device, .element.qp = &qp->ibqp };
@@ -29,46 +37,43 @@ static void deliver_events(struct work_struct *work)
 	unsigned int i;
 
 	for_each_set_bit(i, &pending, ARRAY_SIZE(qp_events)) {
-		event.event = qp_events[i].verbs;
+		event.event = qp_events[i].ib;
 		if (event.event == IB_EVENT_PATH_MIG) {
 			guard(mutex)(&qp->mutex);
-			qp->settings.port = qp->settings.alt_port ?: qp->settings.port;
+			qp->attrs.port = qp->attrs.alt_port ?: qp->attrs.port;
 		}
-		trace_mlx4_rdma_async_event(&event, qp->ibqp.qp_num);
-		if (qp->ibqp.event_handler)
-			qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
+		mlx4r_deliver_event(&event, qp->ibqp.qp_num, qp->ibqp.event_handler,
+				    qp->ibqp.qp_context);
 	}
 }
 
-void mlx4r_qp_raise(struct mlx4r_qp *qp, enum mlx4_event type)
+void mlx4r_raise_qp_event(struct mlx4r_qp *qp, enum mlx4_event type)
 {
 	size_t i;
 
 	if (type == MLX4_EVENT_TYPE_SRQ_QP_LAST_WQE)
-		qp->left_srq = true;
+		qp->last_wqe_reached = true;
 	for (i = 0; i < ARRAY_SIZE(qp_events); i++)
-		if (qp_events[i].card == type)
+		if (qp_events[i].hw == type)
 			set_bit(i, &qp->pending_events);
 	qp->had_event = true;
-	queue_work(to_mlx4r_dev(qp->ibqp.device)->qp_events, &qp->event_work);
+	queue_work(to_mlx4r_dev(qp->ibqp.device)->qp_event_wq, &qp->event_work);
 }
 
-static void event_arrived(struct mlx4_qp *core_qp, enum mlx4_event type)
+static void mlx4r_qp_event(struct mlx4_qp *mqp, enum mlx4_event type)
 {
-	mlx4r_qp_raise(container_of(core_qp, struct mlx4r_qp, core), type);
-	mlx4_put_qp(core_qp);
+	mlx4r_raise_qp_event(container_of(mqp, struct mlx4r_qp, mqp), type);
+	mlx4_put_qp(mqp);
 }
 
 void mlx4r_qp_events_init(struct mlx4r_qp *qp)
 {
-	INIT_WORK(&qp->event_work, deliver_events);
-	qp->core.event = event_arrived;
-	mlx4r_flush_init(qp);
+	INIT_WORK(&qp->event_work, mlx4r_qp_event_work);
+	qp->mqp.event = mlx4r_qp_event;
 }
 
 void mlx4r_qp_events_stop(struct mlx4r_qp *qp)
 {
-	mlx4r_flush_stop(qp);
 	if (qp->had_event)
 		cancel_work_sync(&qp->event_work);
 }

@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Posts the kernel's receive requests, to a QP's own ring or to an SRQ. */
+/* post_recv and post_srq_recv for kernel consumers. */
 #include <linux/mlx4/qp.h>
 #include <linux/mlx4/srq.h>
 
-#include "verbs/qp.h"
-#include "verbs/srq.h"
+#include "datapath/datapath.h"
 
-static __always_inline void publish(struct mlx4r_queue *queue, u32 posted)
+static __always_inline void update_doorbell_record(struct mlx4r_queue *queue, u32 wqe_counter)
 {
-	/* The card takes the WQEs as soon as the record counts them: write them first. */
+	/* The HCA takes the WQEs as soon as the doorbell record counts them: write them first. */
 	dma_wmb();
-	WRITE_ONCE(*queue->record.kernel.db, cpu_to_be32(posted & RECORD_COUNT));
+	WRITE_ONCE(*queue->db.kernel.db, cpu_to_be32(wqe_counter & MLX4R_RQ_DB_COUNTER));
 }
 
-static __always_inline int post_to_ring(struct mlx4r_qp *qp, const struct ib_recv_wr *wr, u32 index)
+static __always_inline int post_rq_wqe(struct mlx4r_qp *qp, const struct ib_recv_wr *wr, u32 head)
 {
-	struct mlx4r_ring *ring = &qp->recv;
-	u32 room = ring->shape.max_sge;
-	struct mlx4_wqe_data_seg *list;
+	struct mlx4r_ring *rq = &qp->rq;
+	u32 max_sge = rq->size.max_sge;
+	struct mlx4_wqe_data_seg *segs;
 
-	if (unlikely((u32)wr->num_sge > room))
+	if (unlikely((u32)wr->num_sge > max_sge))
 		return -EINVAL;
-	/* A ring that the QP does not have is always full. */
-	if (unlikely(mlx4r_ring_is_full(ring, index)))
-		return ring->shape.slots ? -ENOMEM : -EINVAL;
+	/* A QP without a receive queue has max_wr = 0, and so always looks full. */
+	if (unlikely(mlx4r_ring_is_full(rq, head)))
+		return rq->size.wqe_cnt ? -ENOMEM : -EINVAL;
 
-	list = mlx4r_ring_wqe(qp, ring, index);
-	ring->wr_ids[index & (ring->shape.slots - 1)] = wr->wr_id;
-	mlx4r_scatter_write(list, room, wr);
+	segs = mlx4r_ring_wqe(qp, rq, head);
+	rq->wr_ids[head & (rq->size.wqe_cnt - 1)] = wr->wr_id;
+	mlx4r_write_recv_sges(segs, max_sge, wr);
 	return 0;
 }
 
@@ -36,62 +35,62 @@ static int mlx4r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *first,
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
 	const struct ib_recv_wr *wr;
-	unsigned long irqs;
+	unsigned long flags;
 	int err = 0;
 	u32 head;
 
-	spin_lock_irqsave(&qp->recv.lock, irqs);
-	head = qp->recv.head;
+	spin_lock_irqsave(&qp->rq.lock, flags);
+	head = qp->rq.head;
 	for (wr = first; wr; wr = wr->next, head++) {
-		err = post_to_ring(qp, wr, head);
+		err = post_rq_wqe(qp, wr, head);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
 	}
 
-	WRITE_ONCE(qp->recv.head, head);
-	if (unlikely(qp->recv.abandoned))
-		mlx4r_flush_later(qp);
+	WRITE_ONCE(qp->rq.head, head);
+	if (unlikely(qp->rq.sw_flush))
+		mlx4r_schedule_flush(qp);
 	else if (likely(wr != first))
-		publish(&qp->queue, head);
-	spin_unlock_irqrestore(&qp->recv.lock, irqs);
+		update_doorbell_record(&qp->queue, head);
+	spin_unlock_irqrestore(&qp->rq.lock, flags);
 	return err;
 }
 
 /*
- * An SRQ's WQEs complete in any order, so they form a list: the posted ones,
- * then the free ones. The card follows the links, so the last is never posted.
+ * An SRQ's WQEs complete in any order, so they form a linked list: first the posted ones, then
+ * the free ones. The HCA follows the links, so the list's tail is never posted.
  */
 static __always_inline struct mlx4_wqe_srq_next_seg *srq_wqe(struct mlx4r_srq *srq, u32 index)
 {
-	return mlx4r_buffer_at(&srq->queue.buffer, index << srq->shape.log_stride);
+	return mlx4r_buffer_at(&srq->queue.buffer, index << srq->size.log_stride);
 }
 
-static u32 srq_list_room(const struct mlx4r_srq *srq)
+static u32 srq_data_segs(const struct mlx4r_srq *srq)
 {
-	return (1U << srq->shape.log_stride) / WQE_UNIT - 1;
+	return (1U << srq->size.log_stride) / MLX4R_WQE_UNIT - 1;
 }
 
-void mlx4r_srq_link_all(struct mlx4r_srq *srq)
+void mlx4r_srq_init_wqes(struct mlx4r_srq *srq)
 {
-	u32 slots = srq->shape.slots, room = srq_list_room(srq);
+	u32 wqe_cnt = srq->size.wqe_cnt, num_segs = srq_data_segs(srq);
 	u32 index, i;
 
-	srq->last_free = slots - 1;
-	for (index = 0; index < slots; index++) {
-		struct mlx4_wqe_srq_next_seg *link = srq_wqe(srq, index);
-		struct mlx4_wqe_data_seg *list = (void *)(link + 1);
+	srq->last_free = wqe_cnt - 1;
+	for (index = 0; index < wqe_cnt; index++) {
+		struct mlx4_wqe_srq_next_seg *next = srq_wqe(srq, index);
+		struct mlx4_wqe_data_seg *segs = (void *)(next + 1);
 
-		link->next_wqe_index = cpu_to_be16((index + 1) & (slots - 1));
-		for (i = 0; i < room; i++)
-			list[i].lkey = cpu_to_be32(MLX4_INVALID_LKEY);
+		next->next_wqe_index = cpu_to_be16((index + 1) & (wqe_cnt - 1));
+		for (i = 0; i < num_segs; i++)
+			segs[i].lkey = cpu_to_be32(MLX4_INVALID_LKEY);
 	}
 }
 
-bool mlx4r_srq_retire(struct mlx4r_srq *srq, u16 index, u64 *wr_id)
+bool mlx4r_srq_free_wqe(struct mlx4r_srq *srq, u16 index, u64 *wr_id)
 {
-	if (index >= srq->shape.slots)
+	if (index >= srq->size.wqe_cnt)
 		return false;
 
 	spin_lock(&srq->lock);
@@ -103,20 +102,20 @@ bool mlx4r_srq_retire(struct mlx4r_srq *srq, u16 index, u64 *wr_id)
 	return true;
 }
 
-static __always_inline int post_to_srq(struct mlx4r_srq *srq, const struct ib_recv_wr *wr)
+static __always_inline int post_srq_wqe(struct mlx4r_srq *srq, const struct ib_recv_wr *wr)
 {
 	u32 index = srq->first_free;
-	struct mlx4_wqe_srq_next_seg *link = srq_wqe(srq, index);
+	struct mlx4_wqe_srq_next_seg *next = srq_wqe(srq, index);
 
-	if (unlikely((u32)wr->num_sge > srq->shape.max_sge))
+	if (unlikely((u32)wr->num_sge > srq->size.max_sge))
 		return -EINVAL;
 	if (unlikely(index == srq->last_free))
 		return -ENOMEM;
 
 	srq->wr_ids[index] = wr->wr_id;
-	srq->first_free = be16_to_cpu(link->next_wqe_index);
-	srq->posted++;
-	mlx4r_scatter_write((void *)(link + 1), srq_list_room(srq), wr);
+	srq->first_free = be16_to_cpu(next->next_wqe_index);
+	srq->wqe_counter++;
+	mlx4r_write_recv_sges((void *)(next + 1), srq_data_segs(srq), wr);
 	return 0;
 }
 
@@ -125,18 +124,18 @@ static int mlx4r_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *fi
 {
 	struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 	const struct ib_recv_wr *wr = first;
-	unsigned long irqs;
+	unsigned long flags;
 	int err = 0;
 
-	spin_lock_irqsave(&srq->lock, irqs);
-	while (wr && !(err = post_to_srq(srq, wr)))
+	spin_lock_irqsave(&srq->lock, flags);
+	while (wr && !(err = post_srq_wqe(srq, wr)))
 		wr = wr->next;
 
 	if (unlikely(err))
 		*bad_wr = wr;
 	if (likely(wr != first))
-		publish(&srq->queue, srq->posted);
-	spin_unlock_irqrestore(&srq->lock, irqs);
+		update_doorbell_record(&srq->queue, srq->wqe_counter);
+	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The replies that describe the card to user space. All of this is pure. */
+/* The replies that describe the HCA to the provider in user space. */
 #include <rdma/mlx4-abi.h>
 
 #include "hw/abi.h"
-#include "hw/qpc_eth.h"
+#include "hw/caps.h"
+#include "hw/qpc.h"
 
-/* The provider is built against the kernel's header, so ours must agree with it. */
+/* The provider is built against mlx4-abi.h, so mlx4_rdma-abi.h must agree with it. */
 #define SAME_SIZE(ours, theirs) \
 	static_assert(sizeof(struct mlx4r_##ours) == sizeof(struct mlx4_##theirs))
 #define SAME_PLACE(ours, a, theirs, b) \
@@ -74,7 +75,7 @@ static_assert(MLX4R_HASH_UDP == (MLX4_IB_RX_HASH_SRC_PORT_UDP | MLX4_IB_RX_HASH_
 static_assert(MLX4R_HASH_INNER == MLX4_IB_RX_HASH_INNER);
 static_assert(MLX4R_HASH_TOEPLITZ == MLX4_IB_RX_HASH_FUNC_TOEPLITZ);
 
-/* Version 4 locks out old libraries, so it is asked for only where they would go wrong. */
+/* ABI v4 locks out old providers, so it is used only with CQEs that they would misread. */
 enum mlx4r_abi_version mlx4r_abi_version(const struct mlx4_caps *caps)
 {
 	return caps->userspace_caps ? MLX4R_ABI_V4 : MLX4R_ABI_V3;
@@ -112,9 +113,9 @@ size_t mlx4r_device_reply(const struct mlx4_caps *caps, const struct mlx4_clock_
 
 	*reply = (struct mlx4r_device_reply) {
 		.length = offsetofend(struct mlx4r_device_reply, length),
-		.max_inline_receive = mlx4r_max_inline_receive(caps),
+		.max_inline_receive = mlx4r_max_inline_recv(caps),
 	};
-	if (mlx4r_offers_rss(caps)) {
+	if (mlx4r_has_rss(caps)) {
 		reply->rss.fields = mlx4r_rss_fields(caps);
 		reply->rss.functions = MLX4R_HASH_TOEPLITZ;
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The replies that describe the card to user space. All of this is pure. */
-#ifndef MLX4R_ABI_H
-#define MLX4R_ABI_H
+/* The replies that describe the HCA to the provider in user space. */
+#ifndef MLX4R_HW_ABI_H
+#define MLX4R_HW_ABI_H
 
 #include <linux/mlx4/device.h>
 #include <rdma/mlx4_rdma-abi.h>
@@ -13,7 +13,7 @@ union mlx4r_context_reply {
 
 enum mlx4r_abi_version mlx4r_abi_version(const struct mlx4_caps *caps);
 
-/* Each returns the length of its reply. @clock is NULL if programs cannot map it. */
+/* Each returns the length of its reply. @clock is NULL if user space cannot map it. */
 size_t mlx4r_context_reply(const struct mlx4_caps *caps, union mlx4r_context_reply *reply);
 size_t mlx4r_device_reply(const struct mlx4_caps *caps, const struct mlx4_clock_params *clock,
 			  size_t room, struct mlx4r_device_reply *reply);

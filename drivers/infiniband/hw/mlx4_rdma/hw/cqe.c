@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the rarer parts of CQEs. All of this is pure. */
+/* The slow path of CQEs, and the table of their opcodes. */
 #include <linux/if_vlan.h>
 
 #include "hw/cqe.h"
@@ -7,7 +7,7 @@
 #define ATOMIC_RESULT	sizeof(u64)
 #define SENT(opcode)	(MLX4_CQE_IS_SEND_MASK | MLX4_OPCODE_##opcode)
 
-const struct mlx4r_meaning mlx4r_meanings[CQE_KIND + 1] = {
+const struct mlx4r_cqe_info mlx4r_cqe_infos[MLX4R_CQE_SR_OPCODE + 1] = {
 	[SENT(SEND)] = { true, IB_WC_SEND },
 	[SENT(SEND_IMM)] = { true, IB_WC_SEND, IB_WC_WITH_IMM },
 	[SENT(SEND_INVAL)] = { true, IB_WC_SEND },
@@ -28,7 +28,7 @@ const struct mlx4r_meaning mlx4r_meanings[CQE_KIND + 1] = {
 	[MLX4_RECV_OPCODE_RDMA_WRITE_IMM] = { true, IB_WC_RECV_RDMA_WITH_IMM, IB_WC_WITH_IMM },
 };
 
-static const u8 statuses[] = {
+static const u8 wc_statuses[] = {
 	[MLX4_CQE_SYNDROME_WR_FLUSH_ERR] = IB_WC_WR_FLUSH_ERR,
 	[MLX4_CQE_SYNDROME_LOCAL_LENGTH_ERR] = IB_WC_LOC_LEN_ERR,
 	[MLX4_CQE_SYNDROME_LOCAL_QP_OP_ERR] = IB_WC_LOC_QP_OP_ERR,
@@ -52,17 +52,17 @@ void mlx4r_cqe_decode_error(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 	if (mlx4r_cqe_opcode(cqe) != MLX4_CQE_OPCODE_ERROR)
 		return;
 
-	if (error->syndrome < ARRAY_SIZE(statuses) && statuses[error->syndrome])
-		wc->status = statuses[error->syndrome];
+	if (error->syndrome < ARRAY_SIZE(wc_statuses) && wc_statuses[error->syndrome])
+		wc->status = wc_statuses[error->syndrome];
 	wc->vendor_err = error->vendor_err_syndrome;
 }
 
-void mlx4r_cqe_decode_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc)
+void mlx4r_cqe_decode_eth(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
 	if (mlx4r_cqe_is_send(cqe) || wc->status != IB_WC_SUCCESS)
 		return;
 
-	/* The source's MAC lies where the LID and the checksums' verdict would. */
+	/* The source MAC overlays the SLID and the checksum status. */
 	wc->wc_flags &= ~IB_WC_IP_CSUM_OK;
 	wc->wc_flags |= IB_WC_WITH_SMAC | IB_WC_WITH_VLAN;
 	wc->slid = 0;

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads CQEs. All of this is pure. */
-#ifndef MLX4R_CQE_H
-#define MLX4R_CQE_H
+/* From CQEs to work completions. The fast path is inline here, and cqe.c has the rest. */
+#ifndef MLX4R_HW_CQE_H
+#define MLX4R_HW_CQE_H
 
 #include <linux/mlx4/cq.h>
 #include <rdma/ib_verbs.h>
 
 #include "hw/defs.h"
 
-/* A slot of 64 bytes has its entry in the second half. All others start with it. */
-static inline u32 mlx4r_cqe_offset(u32 slot_bytes)
+/* A 64-byte CQE has its fields in the second half. All other sizes start with them. */
+static inline u32 mlx4r_cqe_offset(u32 cqe_size)
 {
-	return slot_bytes == 2 * sizeof(struct mlx4_cqe) ? sizeof(struct mlx4_cqe) : 0;
+	return cqe_size == 2 * sizeof(struct mlx4_cqe) ? sizeof(struct mlx4_cqe) : 0;
 }
 
-/* The owner bit of entry number @index, which changes with each lap of the ring. */
-static inline u8 mlx4r_cqe_owner(u32 index, u32 slots)
+/* The owner bit that the HCA writes at @index, which flips each time the CQ wraps */
+static inline u8 mlx4r_cqe_owner(u32 index, u32 cqe_cnt)
 {
-	return index & slots ? MLX4_CQE_OWNER_MASK : 0;
+	return index & cqe_cnt ? MLX4_CQE_OWNER_MASK : 0;
 }
 
 static inline u8 mlx4r_cqe_opcode(const struct mlx4_cqe *cqe)
@@ -30,87 +30,87 @@ static inline bool mlx4r_cqe_is_send(const struct mlx4_cqe *cqe)
 	return cqe->owner_sr_opcode & MLX4_CQE_IS_SEND_MASK;
 }
 
-static inline u32 mlx4r_cqe_qp(const struct mlx4_cqe *cqe)
+static inline u32 mlx4r_cqe_qpn(const struct mlx4_cqe *cqe)
 {
-	return be32_get_bits(cqe->vlan_my_qpn, QP_NUMBER);
+	return be32_get_bits(cqe->vlan_my_qpn, MLX4R_QPN);
 }
 
-/* The bits of an entry's last byte that say what has completed */
-#define CQE_KIND	(MLX4_CQE_IS_SEND_MASK | MLX4_CQE_OPCODE_MASK)
+/* The bits of owner_sr_opcode that index mlx4r_cqe_infos[] */
+#define MLX4R_CQE_SR_OPCODE	(MLX4_CQE_IS_SEND_MASK | MLX4_CQE_OPCODE_MASK)
 
-struct mlx4r_meaning {
+struct mlx4r_cqe_info {
 	bool success;
-	u8 opcode;
-	u8 flags;
-	u8 bytes;
+	u8 wc_opcode;
+	u8 wc_flags;
+	u8 byte_len;
 };
 
-extern const struct mlx4r_meaning mlx4r_meanings[CQE_KIND + 1];
+extern const struct mlx4r_cqe_info mlx4r_cqe_infos[MLX4R_CQE_SR_OPCODE + 1];
 
 void mlx4r_cqe_decode_error(const struct mlx4_cqe *cqe, struct ib_wc *wc);
 
-/* Newer firmware gives a verdict. Older gives the parts of one. */
-static __always_inline bool mlx4r_checksums_hold(const struct mlx4_cqe *cqe)
+/* Newer firmware sets one bit for good IP and L4 checksums. Older firmware reports each part. */
+static __always_inline bool mlx4r_cqe_csum_ok(const struct mlx4_cqe *cqe)
 {
 	u16 status = be16_to_cpu(cqe->status);
 
 	if (cqe->badfcs_enc & MLX4_CQE_STATUS_L4_CSUM)
 		return true;
-	if (!(status & MLX4_CQE_STATUS_IPOK) || be16_to_cpu(cqe->checksum) != CQE_CHECKSUM_OK)
+	if (!(status & MLX4_CQE_STATUS_IPOK) || be16_to_cpu(cqe->checksum) != MLX4R_CQE_CHECKSUM_OK)
 		return false;
 	return status & (MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP);
 }
 
-static __always_inline void mlx4r_cqe_decode_receive(const struct mlx4_cqe *cqe, int flags,
-						     struct ib_wc *wc)
+static __always_inline void mlx4r_cqe_decode_recv(const struct mlx4_cqe *cqe, int wc_flags,
+						  struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->g_mlpath_rqpn);
-	__be32 word = cqe->immed_rss_invalid;
+	__be32 imm = cqe->immed_rss_invalid;
 
-	wc->pkey_index = flags ? 0 : be32_get_bits(word, CQE_PKEY_INDEX);
-	if (flags == IB_WC_WITH_INVALIDATE)
-		wc->ex.invalidate_rkey = be32_to_cpu(word);
+	wc->pkey_index = wc_flags ? 0 : be32_get_bits(imm, MLX4R_CQE_PKEY_INDEX);
+	if (wc_flags == IB_WC_WITH_INVALIDATE)
+		wc->ex.invalidate_rkey = be32_to_cpu(imm);
 	else
-		wc->ex.imm_data = flags ? word : 0;
+		wc->ex.imm_data = wc_flags ? imm : 0;
 
-	if (source & CQE_HAS_GRH)
-		flags |= IB_WC_GRH;
-	if (mlx4r_checksums_hold(cqe))
-		flags |= IB_WC_IP_CSUM_OK;
+	if (source & MLX4R_CQE_GRH)
+		wc_flags |= IB_WC_GRH;
+	if (mlx4r_cqe_csum_ok(cqe))
+		wc_flags |= IB_WC_IP_CSUM_OK;
 
-	wc->wc_flags = flags;
+	wc->wc_flags = wc_flags;
 	wc->byte_len = be32_to_cpu(cqe->byte_cnt);
-	wc->src_qp = FIELD_GET(CQE_SOURCE_QP, source);
-	wc->dlid_path_bits = FIELD_GET(CQE_PATH_BITS, source);
+	wc->src_qp = FIELD_GET(MLX4R_CQE_SRC_QPN, source);
+	wc->dlid_path_bits = FIELD_GET(MLX4R_CQE_PATH_BITS, source);
 	wc->slid = be16_to_cpu(cqe->rlid);
-	wc->sl = be16_get_bits(cqe->sl_vid, CQE_SL);
-	wc->vlan_id = NO_VLAN;
+	wc->sl = be16_get_bits(cqe->sl_vid, MLX4R_CQE_SL);
+	wc->vlan_id = MLX4R_NO_VLAN;
 }
 
-/* Fills in the fields that verbs defines for such a completion, but for its request and QP. */
+/* Fills in the fields that verbs defines for the completion, except wr_id, qp and port_num. */
 static __always_inline void mlx4r_cqe_decode(const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
-	u8 kind = cqe->owner_sr_opcode & CQE_KIND;
-	const struct mlx4r_meaning *meaning = &mlx4r_meanings[kind];
+	u8 sr_opcode = cqe->owner_sr_opcode & MLX4R_CQE_SR_OPCODE;
+	const struct mlx4r_cqe_info *info = &mlx4r_cqe_infos[sr_opcode];
 
-	if (unlikely(!meaning->success)) {
+	if (unlikely(!info->success)) {
 		mlx4r_cqe_decode_error(cqe, wc);
 		return;
 	}
 
 	wc->status = IB_WC_SUCCESS;
 	wc->vendor_err = 0;
-	wc->opcode = meaning->opcode;
-	if (kind & MLX4_CQE_IS_SEND_MASK) {
-		wc->wc_flags = meaning->flags;
+	wc->opcode = info->wc_opcode;
+	if (sr_opcode & MLX4_CQE_IS_SEND_MASK) {
+		wc->wc_flags = info->wc_flags;
 		wc->byte_len = wc->opcode == IB_WC_RDMA_READ ? be32_to_cpu(cqe->byte_cnt) :
-							       meaning->bytes;
+							       info->byte_len;
 	} else {
-		mlx4r_cqe_decode_receive(cqe, meaning->flags, wc);
+		mlx4r_cqe_decode_recv(cqe, info->wc_flags, wc);
 	}
 }
 
-/* Corrects that for a QP on an Ethernet port. */
-void mlx4r_cqe_decode_ethernet(const struct mlx4_cqe *cqe, struct ib_wc *wc);
+/* Corrects the result of mlx4r_cqe_decode() for a QP on an Ethernet port. */
+void mlx4r_cqe_decode_eth(const struct mlx4_cqe *cqe, struct ib_wc *wc);
 
 #endif

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks a flow rule, and puts it in mlx4_core's terms. All of this is pure. */
+/* Validates an ib_flow_attr, and translates it into mlx4_core's steering rules. */
 #include <linux/etherdevice.h>
 
-#include "hw/qpc_eth.h"
-#include "hw/flow_rule.h"
+#include "hw/caps.h"
 #include "hw/defs.h"
+#include "hw/flow_rule.h"
 
-/* The bits above say who made the rule: verbs, ethtool or the netdev. */
+/* The bits above a rule's priority are its domain: verbs, ethtool or the netdev. */
 #define RULE_PRIORITY		GENMASK(11, 0)
 #define TUNNEL_PRIORITY		GENMASK(7, 0)
 #define MAC_GROUP_BIT		BIT_ULL(40)
 
-bool mlx4r_can_steer(const struct mlx4_caps *caps)
+bool mlx4r_has_flow_steering(const struct mlx4_caps *caps)
 {
 	u64 needed = 0;
 	int port;
 
 	for (port = 1; port <= caps->num_ports; port++)
-		needed |= mlx4r_is_ethernet(caps, port) ?
+		needed |= mlx4r_is_eth(caps, port) ?
 			  MLX4_DEV_CAP_FLAG2_FS_EN : MLX4_DEV_CAP_FLAG2_DMFS_IPOIB;
 
 	return caps->steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED &&
@@ -31,10 +31,10 @@ static int refuse(struct mlx4r_refusal *why, const char *field, u64 value, int e
 }
 
 /*
- * The source MAC and the EtherType take no part in the match. They are not
- * refused, since stock programs fill them in and mlx4_ib lets that pass.
+ * The HCA does not match the source MAC or the EtherType. Applications fill them in, and
+ * mlx4_ib ignores them, so they are not refused.
  */
-static void match_ethernet(const struct ib_flow_spec_eth *spec, struct mlx4_spec_list *header)
+static void match_eth(const struct ib_flow_spec_eth *spec, struct mlx4_spec_list *header)
 {
 	header->id = MLX4_NET_TRANS_RULE_ID_ETH;
 	memcpy(header->eth.dst_mac, spec->val.dst_mac, ETH_ALEN);
@@ -43,12 +43,12 @@ static void match_ethernet(const struct ib_flow_spec_eth *spec, struct mlx4_spec
 	header->eth.vlan_id_msk = spec->mask.vlan_tag;
 }
 
-/* Ethernet has no LID to match: the header stands for datagrams to the rule's own QP. */
-static void match_datagrams(u32 qpn, struct mlx4_spec_list *header)
+/* Ethernet has no LID to match, so IB_FLOW_SPEC_IB matches UD traffic to the rule's own QP. */
+static void match_ib(u32 qpn, struct mlx4_spec_list *header)
 {
 	header->id = MLX4_NET_TRANS_RULE_ID_IB;
 	header->ib.l3_qpn = cpu_to_be32(qpn);
-	header->ib.qpn_msk = cpu_to_be32(QP_NUMBER);
+	header->ib.qpn_msk = cpu_to_be32(MLX4R_QPN);
 }
 
 static int match_ipv4(const struct ib_flow_spec_ipv4 *spec, struct mlx4_spec_list *header,
@@ -89,10 +89,10 @@ static int match(const union ib_flow_spec *spec, u32 qpn, struct mlx4_spec_list 
 {
 	switch (spec->type) {
 	case IB_FLOW_SPEC_ETH:
-		match_ethernet(&spec->eth, header);
+		match_eth(&spec->eth, header);
 		return 0;
 	case IB_FLOW_SPEC_IB:
-		match_datagrams(qpn, header);
+		match_ib(qpn, header);
 		return 0;
 	case IB_FLOW_SPEC_IPV4:
 		return match_ipv4(&spec->ipv4, header, why);
@@ -112,9 +112,9 @@ static void add_mode(struct mlx4r_flow_rule *rule, enum mlx4_net_trans_promisc_m
 	rule->modes[rule->nr_modes++] = mode;
 }
 
-/* The card cannot go on after a match. It can copy all multicast, or all unicast. */
-static int choose_copies(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
-			 struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
+/* The HCA stops at the first match, so DONT_TRAP can only sniff all multicast or all unicast. */
+static int choose_sniffers(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
+			   struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
 {
 	const union ib_flow_spec *spec = attr->flows;
 	u64 mask = 0, mac = 0;
@@ -147,7 +147,7 @@ static int choose_modes(const struct mlx4_caps *caps, const struct ib_flow_attr 
 			struct mlx4r_flow_rule *rule, struct mlx4r_refusal *why)
 {
 	if (attr->flags == IB_FLOW_ATTR_FLAGS_DONT_TRAP)
-		return choose_copies(caps, attr, rule, why);
+		return choose_sniffers(caps, attr, rule, why);
 	if (attr->flags)
 		return refuse(why, "flags", attr->flags, -EOPNOTSUPP);
 
@@ -170,11 +170,11 @@ static int choose_modes(const struct mlx4_caps *caps, const struct ib_flow_attr 
 	}
 }
 
-/* A card that parses VXLAN keeps such frames from a rule that names only the outer MAC. */
+/* With VXLAN offload, a rule that names only the outer DMAC does not match VXLAN frames. */
 static bool needs_tunnel_entry(const struct mlx4_caps *caps, const struct ib_flow_attr *attr,
 			       const struct mlx4r_flow_rule *rule)
 {
-	return mlx4r_offloads_tunnels(caps) &&
+	return mlx4r_has_vxlan_offload(caps) &&
 	       caps->dmfs_high_steer_mode != MLX4_STEERING_DMFS_A0_STATIC &&
 	       attr->type == IB_FLOW_ATTR_NORMAL && rule->nr_modes == 1 && rule->nr_headers == 1 &&
 	       rule->headers[0].id == MLX4_NET_TRANS_RULE_ID_ETH;
@@ -186,7 +186,7 @@ int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_at
 	const union ib_flow_spec *spec = attr->flows;
 	int err;
 
-	if (!mlx4r_is_ethernet(caps, attr->port))
+	if (!mlx4r_is_eth(caps, attr->port))
 		return refuse(why, "port, which is not Ethernet,", attr->port, -EOPNOTSUPP);
 
 	memset(rule, 0, sizeof(*rule));
@@ -197,7 +197,7 @@ int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_at
 	    mlx4r_above(why, "num_of_specs", attr->num_of_specs, ARRAY_SIZE(rule->headers)))
 		return -EINVAL;
 
-	/* The specifications are packed, each as long as it says. */
+	/* The flow specs are packed, and each has its own size. */
 	for (; rule->nr_headers < attr->num_of_specs; spec = (const void *)spec + spec->size) {
 		err = match(spec, qpn, &rule->headers[rule->nr_headers++], why);
 		if (err)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Checks a flow rule, and puts it in mlx4_core's terms. All of this is pure. */
-#ifndef MLX4R_FLOW_RULE_H
-#define MLX4R_FLOW_RULE_H
+/* Validates an ib_flow_attr, and translates it into mlx4_core's steering rules. */
+#ifndef MLX4R_HW_FLOW_RULE_H
+#define MLX4R_HW_FLOW_RULE_H
 
 #include <linux/mlx4/device.h>
 #include <rdma/ib_verbs.h>
@@ -10,19 +10,19 @@
 
 #define MLX4R_FLOW_MAX_MODES	2
 
-/* The card gets an entry for each mode, all with the same headers to match. */
+/* The HCA gets a steering entry for each mode, all with the same headers to match. */
 struct mlx4r_flow_rule {
 	enum mlx4_net_trans_promisc_mode modes[MLX4R_FLOW_MAX_MODES];
 	u32 nr_modes;
 	u16 priority;
-	/* One more entry takes the VXLAN frames for the MAC of the only header. */
+	/* One more steering entry takes the VXLAN frames for the DMAC of headers[0]. */
 	bool tunnelled;
 	u16 tunnel_priority;
 	u32 nr_headers;
 	struct mlx4_spec_list headers[IB_FLOW_SPEC_SUPPORT_LAYERS];
 };
 
-bool mlx4r_can_steer(const struct mlx4_caps *caps);
+bool mlx4r_has_flow_steering(const struct mlx4_caps *caps);
 
 /* Returns 0, or -EINVAL or -EOPNOTSUPP with @why filled in. @attr's port must be valid. */
 int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_attr *attr, u32 qpn,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The GIDs of an Ethernet port, as the card has them. All of this is pure. */
+/* The hardware GID table of an Ethernet port. */
 #include <linux/mlx4/cmd.h>
 #include <net/ipv6.h>
 
@@ -19,45 +19,45 @@ static_assert(MLX4_MAX_PORT_GIDS * sizeof(struct typed_gid) == MLX4_MAILBOX_SIZE
 
 static bool same_gid(const struct mlx4r_gid *a, const struct mlx4r_gid *b)
 {
-	return a->vlan == b->vlan && a->over_udp == b->over_udp &&
+	return a->vlan == b->vlan && a->roce_v2 == b->roce_v2 &&
 	       !memcmp(&a->gid, &b->gid, sizeof(a->gid));
 }
 
-static bool is_taken(const struct mlx4r_gid_table *table, u32 slot)
+static bool is_taken(const struct mlx4r_gid_table *table, u32 hw_index)
 {
-	return table->slots[slot].users || atomic_read(&table->connections[slot]);
+	return table->entries[hw_index].users || atomic_read(&table->connections[hw_index]);
 }
 
-static u32 choose_slot(const struct mlx4r_gid_table *table, u32 size, u32 index,
-		       const struct mlx4r_gid *gid)
+static u32 choose_entry(const struct mlx4r_gid_table *table, u32 len, u32 index,
+			const struct mlx4r_gid *gid)
 {
-	u32 slot, last_free = 0;
+	u32 hw_index, last_free = 0;
 
-	for (slot = 0; slot < size; slot++) {
-		if (!is_taken(table, slot))
-			last_free = slot;
-		else if (same_gid(&table->slots[slot], gid))
-			return slot;
+	for (hw_index = 0; hw_index < len; hw_index++) {
+		if (!is_taken(table, hw_index))
+			last_free = hw_index;
+		else if (same_gid(&table->entries[hw_index], gid))
+			return hw_index;
 	}
-	/* The core fills its table from the start, so the end is least in the way. */
+	/* The RDMA core fills its table from index 0, so the last entry is needed last. */
 	return is_taken(table, index) ? last_free : index;
 }
 
-bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 size, u32 index,
+bool mlx4r_gid_table_add(struct mlx4r_gid_table *table, u32 len, u32 index,
 			 const struct mlx4r_gid *gid)
 {
-	u32 slot = choose_slot(table, size, index, gid);
-	u8 users = table->slots[slot].users;
+	u32 hw_index = choose_entry(table, len, index, gid);
+	u8 users = table->entries[hw_index].users;
 
-	table->slots[slot] = *gid;
-	table->slots[slot].users = users + 1;
-	WRITE_ONCE(table->slot_of[index], slot);
+	table->entries[hw_index] = *gid;
+	table->entries[hw_index].users = users + 1;
+	WRITE_ONCE(table->hw_index[index], hw_index);
 	return !users;
 }
 
 bool mlx4r_gid_table_remove(struct mlx4r_gid_table *table, u32 index)
 {
-	return !--table->slots[table->slot_of[index]].users;
+	return !--table->entries[table->hw_index[index]].users;
 }
 
 void mlx4r_gid_table_encode(const struct mlx4r_gid_table *table, bool with_types, void *mailbox)
@@ -66,20 +66,20 @@ void mlx4r_gid_table_encode(const struct mlx4r_gid_table *table, bool with_types
 	union ib_gid *plain = mailbox;
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(table->slots); i++) {
-		const struct mlx4r_gid *slot = &table->slots[i];
+	for (i = 0; i < ARRAY_SIZE(table->entries); i++) {
+		const struct mlx4r_gid *entry = &table->entries[i];
 
-		if (!slot->users)
+		if (!entry->users)
 			continue;
 		if (!with_types) {
-			plain[i] = slot->gid;
+			plain[i] = entry->gid;
 			continue;
 		}
 
-		typed[i].gid = slot->gid;
-		if (slot->over_udp) {
+		typed[i].gid = entry->gid;
+		if (entry->roce_v2) {
 			typed[i].version = ROCE_VERSION_2;
-			typed[i].is_ipv6 = !ipv6_addr_v4mapped((const struct in6_addr *)&slot->gid);
+			typed[i].is_ipv6 = !ipv6_addr_v4mapped((const void *)&entry->gid);
 		}
 	}
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads the PortInfo attribute of subnet management. All of this is pure. */
-#ifndef MLX4R_PORT_INFO_H
-#define MLX4R_PORT_INFO_H
+/* Decodes the PortInfo attribute of subnet management. */
+#ifndef MLX4R_HW_PORT_INFO_H
+#define MLX4R_HW_PORT_INFO_H
 
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
-/* The core's structure stops short of the extended speeds. */
+/* struct ib_port_info ends before LinkSpeedExtActive. */
 union mlx4r_port_info {
 	struct ib_port_info fields;
 	u8 bytes[IB_SMP_DATA_SIZE];
@@ -14,10 +14,10 @@ union mlx4r_port_info {
 
 enum ib_port_state mlx4r_port_info_state(const union mlx4r_port_info *info);
 
-/* Leaves the sizes of the tables alone. FDR-10 comes out as QDR. */
+/* Does not set the table lengths. PortInfo reports FDR-10 as QDR. */
 void mlx4r_port_info_decode(const union mlx4r_port_info *info, struct ib_port_attr *attr);
 
-/* The events that the Set of @request has caused, as a bit for each enum ib_event_type. */
+/* The events that Set(PortInfo) with @request caused, as a bit for each enum ib_event_type. */
 unsigned long mlx4r_port_info_events(const struct ib_port_info *before,
 				     const struct ib_port_info *request,
 				     const struct ib_port_info *after);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lets a pure function say why it refuses, and leaves the logging to its verb. */
-#ifndef MLX4R_REFUSAL_H
-#define MLX4R_REFUSAL_H
+/* Lets a pure function name the input that it refuses, for its verb to log. */
+#ifndef MLX4R_HW_REFUSAL_H
+#define MLX4R_HW_REFUSAL_H
 
 #include <linux/errno.h>
 #include <linux/types.h>

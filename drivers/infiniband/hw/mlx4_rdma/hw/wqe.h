@@ -1,234 +1,232 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Writes work requests as WQEs. All of this is pure. Sends, writes, reads and
- * receives are here, so that posting one calls nothing; wqe.c has the rest.
+ * From work requests to WQEs. Sends, RDMA writes, RDMA reads and receives are inline here, so
+ * that posting one makes no function call. wqe.c has the slow path.
  *
- * The card may have read any 64-byte chunk of a send WQE early, and trusts its
- * copy unless that begins with a stamp. So the first word of each chunk is
- * written after the rest of it: the list from its end, then the headers.
+ * The HCA may have prefetched any 64-byte chunk of a send WQE, and uses its copy unless that
+ * begins with the stamp. So the first word of each chunk is written after the rest of the
+ * chunk: the SGEs go in from last to first, and then the other segments.
  */
-#ifndef MLX4R_WQE_H
-#define MLX4R_WQE_H
+#ifndef MLX4R_HW_WQE_H
+#define MLX4R_HW_WQE_H
 
-#include <linux/mlx4/qp.h>
 #include <rdma/ib_pack.h>
-#include <rdma/ib_verbs.h>
 
-#include "hw/ah.h"
+#include "hw/av.h"
 #include "hw/defs.h"
+#include "hw/qp_kind.h"
 
-/* RoCE v2 over IPv6 on a VLAN, with an immediate */
-#define MAD_HEADER_MAX_BYTES \
+/* RoCE v2 over IPv6 on a VLAN, with immediate data */
+#define MLX4R_UD_HEADER_MAX \
 	(IB_ETH_BYTES + IB_VLAN_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + \
 	 IB_DETH_BYTES + sizeof(u32))
 
-/* The packet header that QP0 and QP1 must supply themselves. */
-struct mlx4r_mad_header {
-	u8 bytes[MAD_HEADER_MAX_BYTES];
+/* The packet headers, from LRH or Ethernet to DETH, that a send on QP0 or QP1 must supply */
+struct mlx4r_ud_header {
+	u8 bytes[MLX4R_UD_HEADER_MAX];
 	u32 length;
-	/* The control segment repeats parts of it, for the card's scheduler. */
-	u32 control_flags;
-	u32 destination;
+	/* The WQE's control segment repeats parts of the headers, for the HCA's scheduler. */
+	u32 ctrl_flags;
+	u32 destination;	/* the DLID, or the low four bytes of the DMAC */
 	u16 priority;
 };
 
-/* What a MAD's header takes from its QP and its port. */
-struct mlx4r_mad_source {
-	u32 qp;
+/* What a UD header takes from the sending QP and its port */
+struct mlx4r_ud_source {
+	u32 qpn;
 	u32 qkey;
 	u32 psn;
 	u16 pkey;
-	u64 lanes;		/* the port's table from SL to VL */
+	u64 sl2vl;
 };
 
-/* What a send queue allows. */
-struct mlx4r_send_rules {
-	enum ib_qp_type type;
+int mlx4r_build_ud_header(const struct mlx4r_ud_source *source, const struct ib_ud_wr *wr,
+			  struct mlx4r_ud_header *header);
+
+/* What posting needs to know of a send queue */
+struct mlx4r_sq_config {
+	enum mlx4r_qp_kind kind;
 	u32 max_sge;
-	u32 max_bytes;
+	u32 max_wqe_bytes;
 	bool signal_all;
 };
 
-/* What the card needs to know of each of the verbs' opcodes. */
-struct mlx4r_operation {
-	u16 qp_types;
-	u8 opcode;
-	u8 header_bytes;	/* on a connected QP */
+/* How an enum ib_wr_opcode becomes a WQE */
+struct mlx4r_opcode_info {
+	u16 qp_kinds;		/* a bit for each kind of QP that allows the opcode */
+	u8 hw_opcode;
+	u8 header_bytes;	/* after the control segment, on a connected QP */
 	u8 max_sge;
-	bool remote;		/* names remote memory, and no more */
-	bool immediate;
-	/* wqe.c has its size and its header. */
-	bool rare;
+	bool has_raddr;
+	bool has_imm;
+	bool slow_path;		/* wqe.c sizes and writes the WQE */
 } __aligned(8);
 
-#define MLX4R_OPERATIONS	(IB_WR_REG_MR + 1)
+#define MLX4R_NUM_WR_OPCODES	(IB_WR_REG_MR + 1)
 
-extern const struct mlx4r_operation mlx4r_operations[MLX4R_OPERATIONS];
+extern const struct mlx4r_opcode_info mlx4r_opcodes[MLX4R_NUM_WR_OPCODES];
 
-/* The two functions below, for a rare operation or a MAD. The first sets no upper bound. */
-int mlx4r_rare_send_bytes(const struct ib_send_wr *wr, const struct mlx4r_mad_header *mad);
-u32 mlx4r_rare_send_write(const struct mlx4r_send_rules *rules, const struct ib_send_wr *wr,
-			  const struct mlx4r_mad_header *mad, u32 bytes, void *wqe);
+/* The slow paths of mlx4r_send_wqe_size(), less its upper bound, and of mlx4r_write_send_wqe() */
+int mlx4r_slow_wqe_size(const struct ib_send_wr *wr, const struct mlx4r_ud_header *ud);
+u32 mlx4r_write_slow_wqe(const struct mlx4r_sq_config *sq, const struct ib_send_wr *wr,
+			 const struct mlx4r_ud_header *ud, u32 bytes, void *wqe);
 
-/* Returns the WQE's length, or -EINVAL. @mad is NULL but on QP0 and QP1. */
-static __always_inline int mlx4r_send_check(const struct mlx4r_send_rules *rules,
-					    const struct ib_send_wr *wr,
-					    const struct mlx4r_mad_header *mad)
+/* Validates @wr, and returns its WQE's bytes or -EINVAL. @ud is NULL except on QP0 and QP1. */
+static __always_inline int mlx4r_send_wqe_size(const struct mlx4r_sq_config *sq,
+					       const struct ib_send_wr *wr,
+					       const struct mlx4r_ud_header *ud)
 {
-	const struct mlx4r_operation *operation;
-	u32 entries = wr->num_sge;
+	const struct mlx4r_opcode_info *op;
+	u32 num_sge = wr->num_sge;
 	u32 bytes;
 
-	if (unlikely((u32)wr->opcode >= MLX4R_OPERATIONS))
+	if (unlikely((u32)wr->opcode >= MLX4R_NUM_WR_OPCODES))
 		return -EINVAL;
 
-	operation = &mlx4r_operations[wr->opcode];
-	if (unlikely(!(operation->qp_types & BIT(rules->type)) || entries > rules->max_sge ||
-		     entries > operation->max_sge))
+	op = &mlx4r_opcodes[wr->opcode];
+	if (unlikely(!(op->qp_kinds & BIT(sq->kind)) || num_sge > sq->max_sge ||
+		     num_sge > op->max_sge))
 		return -EINVAL;
 
-	if (unlikely(mad || operation->rare))
-		bytes = mlx4r_rare_send_bytes(wr, mad);
+	if (unlikely(ud || op->slow_path))
+		bytes = mlx4r_slow_wqe_size(wr, ud);
 	else
-		bytes = CONTROL_BYTES + entries * SGE_BYTES +
-			(rules->type == IB_QPT_UD ? DATAGRAM_BYTES : operation->header_bytes);
-	/* An errno is too long as well. */
-	return likely(bytes <= rules->max_bytes) ? bytes : -EINVAL;
+		bytes = MLX4R_CTRL_SEG + num_sge * MLX4R_DATA_SEG +
+			(sq->kind == MLX4R_QP_UD ? MLX4R_DATAGRAM_SEG : op->header_bytes);
+	/* bytes is unsigned, so a negative errno from the slow path also fails this test. */
+	return likely(bytes <= sq->max_wqe_bytes) ? bytes : -EINVAL;
 }
 
-/* Writes a word that may begin a chunk, once the rest of that chunk is in place. */
+/* Writes a word that may begin a chunk, and so overwrite its stamp, after the rest of it. */
 static __always_inline void mlx4r_write_chunk_start(__be32 *word, u32 value)
 {
-	if (IS_ALIGNED((unsigned long)word, WQE_CHUNK))
+	if (IS_ALIGNED((unsigned long)word, MLX4R_WQE_CHUNK))
 		dma_wmb();
 	WRITE_ONCE(*word, cpu_to_be32(value));
 }
 
-static __always_inline void mlx4r_write_gather_list(const struct ib_send_wr *wr, void *end)
+static __always_inline void mlx4r_write_send_sges(const struct ib_send_wr *wr, void *end)
 {
 	const struct ib_sge *first = wr->sg_list, *sge = first + wr->num_sge;
-	struct mlx4_wqe_data_seg *entry = end;
+	struct mlx4_wqe_data_seg *seg = end;
 
 	while (sge != first) {
 		sge--;
-		entry--;
-		entry->addr = cpu_to_be64(sge->addr);
-		entry->lkey = cpu_to_be32(sge->lkey);
-		/* To the card a length of 0 means 2 GiB. An empty inline piece means nothing. */
-		mlx4r_write_chunk_start(&entry->byte_count, sge->length ?: (u32)MLX4_INLINE_SEG);
+		seg--;
+		seg->addr = cpu_to_be64(sge->addr);
+		seg->lkey = cpu_to_be32(sge->lkey);
+		/* A byte_count of 0 means 2 GiB, so an empty SGE becomes empty inline data. */
+		mlx4r_write_chunk_start(&seg->byte_count, sge->length ?: (u32)MLX4_INLINE_SEG);
 	}
 }
 
-static __always_inline void mlx4r_write_datagram(const struct ib_ud_wr *wr,
-						 struct mlx4_wqe_datagram_seg *datagram)
+static __always_inline void mlx4r_write_datagram_seg(const struct ib_ud_wr *wr,
+						     struct mlx4_wqe_datagram_seg *seg)
 {
 	const struct mlx4r_ah *ah = to_mlx4r_ah(wr->ah);
 
-	memcpy(datagram->av, &ah->av, sizeof(datagram->av));
-	datagram->dqpn = cpu_to_be32(wr->remote_qpn & QP_NUMBER);
-	datagram->qkey = cpu_to_be32(wr->remote_qkey);
-	datagram->vlan = cpu_to_be16(ah->tag);
-	memcpy(datagram->mac, ah->dmac, sizeof(datagram->mac));
+	memcpy(seg->av, &ah->av, sizeof(seg->av));
+	seg->dqpn = cpu_to_be32(wr->remote_qpn & MLX4R_QPN);
+	seg->qkey = cpu_to_be32(wr->remote_qkey);
+	seg->vlan = cpu_to_be16(ah->vlan_tci);
+	memcpy(seg->mac, ah->dmac, sizeof(seg->mac));
 }
 
-static __always_inline void mlx4r_write_remote(struct mlx4_wqe_raddr_seg *remote, u64 address,
-					       u32 key)
+static __always_inline void mlx4r_write_raddr_seg(struct mlx4_wqe_raddr_seg *seg, u64 remote_addr,
+						  u32 rkey)
 {
-	*remote = (struct mlx4_wqe_raddr_seg) { cpu_to_be64(address), cpu_to_be32(key) };
+	*seg = (struct mlx4_wqe_raddr_seg) { cpu_to_be64(remote_addr), cpu_to_be32(rkey) };
 }
 
-static __always_inline void mlx4r_write_control(const struct mlx4r_send_rules *rules,
-						int asked, u32 bytes, u32 extra,
-						struct mlx4_wqe_ctrl_seg *control)
+static __always_inline void mlx4r_write_ctrl_seg(const struct mlx4r_sq_config *sq, int send_flags,
+						 u32 bytes, u32 ctrl_flags,
+						 struct mlx4_wqe_ctrl_seg *ctrl)
 {
-	__be32 flags = cpu_to_be32(extra);
-	u8 size = bytes / WQE_UNIT;
+	__be32 flags = cpu_to_be32(ctrl_flags);
+	u8 fence_size = bytes / MLX4R_WQE_UNIT;
 
-	if ((asked & IB_SEND_SIGNALED) || rules->signal_all)
+	if ((send_flags & IB_SEND_SIGNALED) || sq->signal_all)
 		flags |= cpu_to_be32(MLX4_WQE_CTRL_CQ_UPDATE);
-	if (unlikely(asked & ~IB_SEND_SIGNALED)) {
-		if (asked & IB_SEND_SOLICITED)
+	if (unlikely(send_flags & ~IB_SEND_SIGNALED)) {
+		if (send_flags & IB_SEND_SOLICITED)
 			flags |= cpu_to_be32(MLX4_WQE_CTRL_SOLICITED);
-		if (asked & IB_SEND_IP_CSUM)
+		if (send_flags & IB_SEND_IP_CSUM)
 			flags |= cpu_to_be32(MLX4_WQE_CTRL_IP_CSUM | MLX4_WQE_CTRL_TCP_UDP_CSUM);
-		if (asked & IB_SEND_FENCE)
-			size |= MLX4_WQE_CTRL_FENCE;
+		if (send_flags & IB_SEND_FENCE)
+			fence_size |= MLX4_WQE_CTRL_FENCE;
 	}
-	control->srcrb_flags = flags;
-	control->qpn_vlan.fence_size = size;
+	ctrl->srcrb_flags = flags;
+	ctrl->qpn_vlan.fence_size = fence_size;
 }
 
 /*
- * Writes all of a checked request but the word that hands it to the card, and
- * returns that word without its owner bit.
+ * Writes the WQE of a validated request except for owner_opcode, which passes it to the HCA.
+ * Returns that word without its owner bit.
  */
-static __always_inline u32 mlx4r_send_write(const struct mlx4r_send_rules *rules,
-					    const struct ib_send_wr *wr,
-					    const struct mlx4r_mad_header *mad, u32 bytes,
-					    void *wqe)
+static __always_inline u32 mlx4r_write_send_wqe(const struct mlx4r_sq_config *sq,
+						const struct ib_send_wr *wr,
+						const struct mlx4r_ud_header *ud, u32 bytes,
+						void *wqe)
 {
-	const struct mlx4r_operation *operation = &mlx4r_operations[wr->opcode];
-	struct mlx4_wqe_ctrl_seg *control = wqe;
+	const struct mlx4r_opcode_info *op = &mlx4r_opcodes[wr->opcode];
+	struct mlx4_wqe_ctrl_seg *ctrl = wqe;
 
-	if (unlikely(mad || operation->rare))
-		return mlx4r_rare_send_write(rules, wr, mad, bytes, wqe);
+	if (unlikely(ud || op->slow_path))
+		return mlx4r_write_slow_wqe(sq, wr, ud, bytes, wqe);
 
-	mlx4r_write_gather_list(wr, wqe + bytes);
-	if (operation->remote)
-		mlx4r_write_remote(wqe + CONTROL_BYTES, rdma_wr(wr)->remote_addr,
-				   rdma_wr(wr)->rkey);
-	else if (rules->type == IB_QPT_UD)
-		mlx4r_write_datagram(ud_wr(wr), wqe + CONTROL_BYTES);
+	mlx4r_write_send_sges(wr, wqe + bytes);
+	if (op->has_raddr)
+		mlx4r_write_raddr_seg(wqe + MLX4R_CTRL_SEG, rdma_wr(wr)->remote_addr,
+				      rdma_wr(wr)->rkey);
+	else if (sq->kind == MLX4R_QP_UD)
+		mlx4r_write_datagram_seg(ud_wr(wr), wqe + MLX4R_CTRL_SEG);
 
-	control->imm = operation->immediate ? wr->ex.imm_data : 0;
-	mlx4r_write_control(rules, wr->send_flags, bytes, 0, control);
-	return operation->opcode;
+	ctrl->imm = op->has_imm ? wr->ex.imm_data : 0;
+	mlx4r_write_ctrl_seg(sq, wr->send_flags, bytes, 0, ctrl);
+	return op->hw_opcode;
 }
 
-int mlx4r_mad_header(const struct mlx4r_mad_source *source, const struct ib_ud_wr *wr,
-		     struct mlx4r_mad_header *header);
-
-/* Only the chunks that the slot's last WQE used have lost their stamps. Tells if any had. */
-static __always_inline bool mlx4r_send_stamp(void *wqe)
+/* Stamps the chunks that a completed WQE overwrote. Returns whether there were any. */
+static __always_inline bool mlx4r_stamp_send_wqe(void *wqe)
 {
-	const struct mlx4_wqe_ctrl_seg *control = wqe;
-	u32 bytes = FIELD_GET(WQE_UNITS, control->qpn_vlan.fence_size) * WQE_UNIT;
-	u32 at;
+	const struct mlx4_wqe_ctrl_seg *ctrl = wqe;
+	u32 bytes = FIELD_GET(MLX4R_WQE_SIZE, ctrl->qpn_vlan.fence_size) * MLX4R_WQE_UNIT;
+	u32 offset;
 
-	for (at = WQE_CHUNK; at < bytes; at += WQE_CHUNK)
-		*(__be32 *)(wqe + at) = cpu_to_be32(WQE_STAMP);
-	return bytes > WQE_CHUNK;
+	for (offset = MLX4R_WQE_CHUNK; offset < bytes; offset += MLX4R_WQE_CHUNK)
+		*(__be32 *)(wqe + offset) = cpu_to_be32(MLX4R_WQE_STAMP);
+	return bytes > MLX4R_WQE_CHUNK;
 }
 
-/* Makes a slot of a new send ring one that the card neither runs nor trusts. */
-void mlx4r_send_clear(void *wqe, u32 stride);
+/* Makes a WQE of a new send queue software-owned, and stamps all its chunks. */
+void mlx4r_init_send_wqe(void *wqe, u32 stride);
 
-static __always_inline void mlx4r_scatter_entry(struct mlx4_wqe_data_seg *entry,
-						const struct ib_sge *sge)
+static __always_inline void mlx4r_write_data_seg(struct mlx4_wqe_data_seg *seg,
+						 const struct ib_sge *sge)
 {
-	entry->byte_count = cpu_to_be32(sge->length);
-	entry->lkey = cpu_to_be32(sge->lkey);
-	entry->addr = cpu_to_be64(sge->addr);
+	seg->byte_count = cpu_to_be32(sge->length);
+	seg->lkey = cpu_to_be32(sge->lkey);
+	seg->addr = cpu_to_be64(sge->addr);
 }
 
-/* @room is the number of entries in the WQE, which is at least wr->num_sge. */
-static __always_inline void mlx4r_scatter_write(struct mlx4_wqe_data_seg *list, u32 room,
-						const struct ib_recv_wr *wr)
+/* @max_sge is the number of data segments in the WQE, and at least wr->num_sge. */
+static __always_inline void mlx4r_write_recv_sges(struct mlx4_wqe_data_seg *segs, u32 max_sge,
+						  const struct ib_recv_wr *wr)
 {
 	const struct ib_sge *sge = wr->sg_list;
 	u32 used = 0;
 	int left;
 
-	/* To the card a length of 0 means 2 GiB. Nearly all receives have one piece. */
+	/* A byte_count of 0 means 2 GiB, so empty SGEs are skipped. Most receives have one SGE. */
 	if (likely(wr->num_sge == 1 && sge->length))
-		mlx4r_scatter_entry(&list[used++], sge);
+		mlx4r_write_data_seg(&segs[used++], sge);
 	else
 		for (left = wr->num_sge; left; left--, sge++)
 			if (sge->length)
-				mlx4r_scatter_entry(&list[used++], sge);
+				mlx4r_write_data_seg(&segs[used++], sge);
 
-	if (used < room)
-		list[used] = (struct mlx4_wqe_data_seg) { .lkey = cpu_to_be32(MLX4_INVALID_LKEY) };
+	if (used < max_sge)
+		segs[used] = (struct mlx4_wqe_data_seg) { .lkey = cpu_to_be32(MLX4_INVALID_LKEY) };
 }
 
 #endif

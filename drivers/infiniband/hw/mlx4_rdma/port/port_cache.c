@@ -1,44 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the card about a port, unless a memo has the answer. */
-#include "mlx4_rdma.h"
+/*
+ * Caches port attributes, each of which costs a firmware command. An entry is valid until the
+ * device's generation changes, as it does with every port event and every Set MAD.
+ */
 #include "hw/port_info.h"
+#include "port/port.h"
 
-static struct mlx4r_moment present(struct mlx4r_dev *dev)
+/* Some attributes change with no event, such as the P_Key and Q_Key violation counters. */
+#define ENTRY_LIFETIME	HZ
+
+void mlx4r_port_cache_init(struct mlx4r_port *port)
 {
-	return (struct mlx4r_moment) { atomic_read_acquire(&dev->port_epoch), jiffies };
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(port->cache); i++)
+		spin_lock_init(&port->cache[i].lock);
 }
 
-/* A port's way up brings no event until its end. */
-static bool may_keep(const struct mlx4r_port *port, enum mlx4r_question question, const void *reply)
+/* @timestamp is from before the command, so that a change during it invalidates the entry. */
+static void cache_store(struct mlx4r_cache_entry *entry, struct mlx4r_cache_time timestamp,
+			u32 modifier, const void *data)
 {
-	if (question == MLX4R_ASK_ETHERNET_LINK)
+	spin_lock(&entry->lock);
+	entry->valid = true;
+	entry->timestamp = timestamp;
+	entry->modifier = modifier;
+	memcpy(entry->data, data, sizeof(entry->data));
+	spin_unlock(&entry->lock);
+}
+
+static bool cache_lookup(struct mlx4r_cache_entry *entry, struct mlx4r_cache_time now,
+			 u32 modifier, void *data)
+{
+	bool hit;
+
+	spin_lock(&entry->lock);
+	hit = entry->valid && entry->modifier == modifier &&
+	      entry->timestamp.generation == now.generation &&
+	      now.time - entry->timestamp.time < ENTRY_LIFETIME;
+	if (hit)
+		memcpy(data, entry->data, sizeof(entry->data));
+	spin_unlock(&entry->lock);
+	return hit;
+}
+
+/* There is no event for DOWN -> INIT -> ARMED, so cache the link's state only while ACTIVE. */
+static bool is_cacheable(const struct mlx4r_port *port, enum mlx4r_port_attr attr, const void *data)
+{
+	if (attr == MLX4R_ATTR_ETH_LINK)
 		return READ_ONCE(port->active);
-	return question != MLX4R_ASK_STATE || mlx4r_port_info_state(reply) == IB_PORT_ACTIVE;
+	return attr != MLX4R_ATTR_PORT_INFO || mlx4r_port_info_state(data) == IB_PORT_ACTIVE;
 }
 
-int mlx4r_ask(struct mlx4r_dev *dev, u32 port, enum mlx4r_question question, u32 modifier,
-	      void *reply)
+int mlx4r_port_cache_query(struct mlx4r_dev *dev, u32 port, enum mlx4r_port_attr attr,
+			   u32 modifier, void *out)
 {
-	static const __be16 attributes[] = {
-		[MLX4R_ASK_STATE] = IB_SMP_ATTR_PORT_INFO,
-		[MLX4R_ASK_VENDOR_SPEED] = MLX4_ATTR_EXTENDED_PORT_INFO,
-		[MLX4R_ASK_PREFIX] = IB_SMP_ATTR_PORT_INFO,
-		[MLX4R_ASK_GUIDS] = IB_SMP_ATTR_GUID_INFO,
-		[MLX4R_ASK_PKEYS] = IB_SMP_ATTR_PKEY_TABLE,
+	static const __be16 smp_attr_ids[] = {
+		[MLX4R_ATTR_PORT_INFO] = IB_SMP_ATTR_PORT_INFO,
+		[MLX4R_ATTR_EXT_PORT_INFO] = MLX4_ATTR_EXTENDED_PORT_INFO,
+		[MLX4R_ATTR_GID_PREFIX] = IB_SMP_ATTR_PORT_INFO,
+		[MLX4R_ATTR_GUID_INFO] = IB_SMP_ATTR_GUID_INFO,
+		[MLX4R_ATTR_PKEY_TABLE] = IB_SMP_ATTR_PKEY_TABLE,
 	};
-	struct mlx4r_memo *memo = &mlx4r_port(dev, port)->memos[question];
-	struct mlx4r_moment now = present(dev);
+	struct mlx4r_cache_entry *entry = &mlx4r_port(dev, port)->cache[attr];
+	struct mlx4r_cache_time now = { atomic_read_acquire(&dev->port_cache_generation), jiffies };
 	int err;
 
-	if (mlx4r_memo_recall(memo, now, modifier, reply))
+	if (cache_lookup(entry, now, modifier, out))
 		return 0;
 
-	if (question == MLX4R_ASK_ETHERNET_LINK)
-		err = mlx4r_get_link(dev, modifier, reply, IB_SMP_DATA_SIZE);
+	if (attr == MLX4R_ATTR_ETH_LINK)
+		err = mlx4r_cmd_query_port(dev, modifier, out, IB_SMP_DATA_SIZE);
 	else
-		err = mlx4r_get_attribute(dev, port, attributes[question], modifier, reply,
-					  IB_SMP_DATA_SIZE);
-	if (!err && may_keep(mlx4r_port(dev, port), question, reply))
-		mlx4r_memo_keep(memo, now, modifier, reply);
+		err = mlx4r_cmd_get_smp_attr(dev, port, smp_attr_ids[attr], modifier, out,
+					     IB_SMP_DATA_SIZE);
+	if (!err && is_cacheable(mlx4r_port(dev, port), attr, out))
+		cache_store(entry, now, modifier, out);
 	return err;
 }

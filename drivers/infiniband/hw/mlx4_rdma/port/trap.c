@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sends the firmware's traps to the subnet manager. */
-#include "mlx4_rdma.h"
+/* Forwards the firmware's traps to the SM. */
+#include "port/port.h"
 
-static void free_trap(struct ib_mad_send_buf *buffer)
+static void free_trap(struct ib_mad_send_buf *send_buf)
 {
-	struct ib_ah *ah = buffer->ah;
+	struct ib_ah *ah = send_buf->ah;
 
-	ib_free_send_mad(buffer);
+	ib_free_send_mad(send_buf);
 	rdma_destroy_ah(ah, 0);
 }
 
-static void trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+static void mlx4r_trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
 	free_trap(wc->send_buf);
 }
 
-/* No address is kept, so none can go stale: a change of manager outdates the port's memo. */
-static struct ib_ah *address_of_manager(struct ib_mad_agent *agent)
+/* The AH is not kept, so it cannot go stale when the SM moves. */
+static struct ib_ah *create_sm_ah(struct ib_mad_agent *agent)
 {
-	struct rdma_ah_attr address = { .type = RDMA_AH_ATTR_TYPE_IB };
+	struct rdma_ah_attr ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB };
 	struct ib_port_attr port;
 	int err;
 
@@ -26,17 +26,17 @@ static struct ib_ah *address_of_manager(struct ib_mad_agent *agent)
 	if (err || !port.sm_lid)
 		return ERR_PTR(err ?: -EHOSTUNREACH);
 
-	rdma_ah_set_port_num(&address, agent->port_num);
-	rdma_ah_set_dlid(&address, port.sm_lid);
-	rdma_ah_set_sl(&address, port.sm_sl);
-	return rdma_create_ah(agent->qp->pd, &address, RDMA_CREATE_AH_SLEEPABLE);
+	rdma_ah_set_port_num(&ah_attr, agent->port_num);
+	rdma_ah_set_dlid(&ah_attr, port.sm_lid);
+	rdma_ah_set_sl(&ah_attr, port.sm_sl);
+	return rdma_create_ah(agent->qp->pd, &ah_attr, RDMA_CREATE_AH_SLEEPABLE);
 }
 
-/* A trap that fails here is not lost: the firmware repeats it until it is repressed. */
-void mlx4r_trap_forward(struct mlx4r_dev *dev, u32 port, const struct ib_mad *trap)
+/* A trap that fails here is not lost: the firmware repeats it until the TrapRepress. */
+void mlx4r_forward_trap(struct mlx4r_dev *dev, u32 port, const struct ib_mad *trap)
 {
 	bool is_smp = trap->mad_hdr.mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED;
-	struct ib_mad_send_buf *buffer;
+	struct ib_mad_send_buf *send_buf;
 	struct ib_mad_agent *agent;
 	struct ib_ah *ah;
 
@@ -45,21 +45,21 @@ void mlx4r_trap_forward(struct mlx4r_dev *dev, u32 port, const struct ib_mad *tr
 	if (!agent)
 		return;
 
-	ah = address_of_manager(agent);
+	ah = create_sm_ah(agent);
 	if (IS_ERR(ah))
 		return;
 
-	buffer = ib_create_send_mad(agent, agent->qp->qp_num, 0, false, IB_MGMT_MAD_HDR,
-				    IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
-	if (IS_ERR(buffer)) {
+	send_buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, false, IB_MGMT_MAD_HDR,
+				      IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(send_buf)) {
 		rdma_destroy_ah(ah, 0);
 		return;
 	}
 
-	buffer->ah = ah;
-	memcpy(buffer->mad, trap, sizeof(*trap));
-	if (ib_post_send_mad(buffer, NULL))
-		free_trap(buffer);
+	send_buf->ah = ah;
+	memcpy(send_buf->mad, trap, sizeof(*trap));
+	if (ib_post_send_mad(send_buf, NULL))
+		free_trap(send_buf);
 }
 
 static struct ib_mad_agent *swap_agent(struct mlx4r_port *port, enum ib_qp_type type,
@@ -78,7 +78,7 @@ static void mlx4r_unregister_trap_agents(struct ib_device *ibdev, void *client_d
 
 	rdma_for_each_port(ibdev, port) {
 		for (type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
-			/* Unregistering waits for MADs, which may wait for the mutex. */
+			/* Unregistering waits for MAD handlers, which may need the mutex. */
 			agent = swap_agent(mlx4r_port(to_mlx4r_dev(ibdev), port), type, NULL);
 			if (agent)
 				ib_unregister_mad_agent(agent);
@@ -100,8 +100,8 @@ static int mlx4r_register_trap_agents(struct ib_device *ibdev)
 		if (!rdma_cap_ib_smi(ibdev, port))
 			continue;
 		for (type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
-			agent = ib_register_mad_agent(ibdev, port, type, NULL, 0, trap_sent, NULL,
-						      NULL, 0);
+			agent = ib_register_mad_agent(ibdev, port, type, NULL, 0, mlx4r_trap_sent,
+						      NULL, NULL, 0);
 			if (IS_ERR(agent)) {
 				ibdev_err(ibdev, "no MAD agent for port %u: %pe\n", port, agent);
 				mlx4r_unregister_trap_agents(ibdev, NULL);

@@ -91,5 +91,5 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-static struct kunit_suite suite = { .name = "mlx4_rdma_path", .test_cases = cases };
+static struct kunit_suite suite = { .name = "mlx4_rdma_av", .test_cases = cases };
 kunit_test_suite(suite);

@@ -100,7 +100,7 @@ static void on_ethernet_the_source_is_a_mac_and_a_tag(struct kunit *test)
 
 	cpu_to_be32_array((void *)&cqe, words, ARRAY_SIZE(words));
 	mlx4r_cqe_decode(&cqe, &wc);
-	mlx4r_cqe_decode_ethernet(&cqe, &wc);
+	mlx4r_cqe_decode_eth(&cqe, &wc);
 	KUNIT_EXPECT_EQ(test, wc.wc_flags, IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_VLAN);
 	KUNIT_EXPECT_MEMEQ(test, wc.smac, mac, sizeof(mac));
 	KUNIT_EXPECT_EQ(test, wc.slid, 0);
@@ -109,7 +109,7 @@ static void on_ethernet_the_source_is_a_mac_and_a_tag(struct kunit *test)
 
 	cqe.vlan_my_qpn = cpu_to_be32(0x48);
 	mlx4r_cqe_decode(&cqe, &wc);
-	mlx4r_cqe_decode_ethernet(&cqe, &wc);
+	mlx4r_cqe_decode_eth(&cqe, &wc);
 	KUNIT_EXPECT_EQ(test, wc.vlan_id, 0xffff);
 }
 

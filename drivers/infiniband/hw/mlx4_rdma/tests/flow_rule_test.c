@@ -248,16 +248,16 @@ static void rules_need_managed_steering_on_every_port_and_one_of_ethernet(struct
 {
 	struct mlx4_caps *caps = &bench_new(test, IB_FLOW_ATTR_NORMAL, 0)->caps;
 
-	KUNIT_EXPECT_TRUE(test, mlx4r_can_steer(caps));
+	KUNIT_EXPECT_TRUE(test, mlx4r_has_flow_steering(caps));
 	caps->port_mask[1] = MLX4_PORT_TYPE_IB;
-	KUNIT_EXPECT_FALSE(test, mlx4r_can_steer(caps));
+	KUNIT_EXPECT_FALSE(test, mlx4r_has_flow_steering(caps));
 	caps->flags2 |= MLX4_DEV_CAP_FLAG2_DMFS_IPOIB;
-	KUNIT_EXPECT_TRUE(test, mlx4r_can_steer(caps));
+	KUNIT_EXPECT_TRUE(test, mlx4r_has_flow_steering(caps));
 	caps->num_ports = 1;
-	KUNIT_EXPECT_FALSE(test, mlx4r_can_steer(caps));
+	KUNIT_EXPECT_FALSE(test, mlx4r_has_flow_steering(caps));
 	caps->num_ports = 2;
 	caps->steering_mode = MLX4_STEERING_MODE_B0;
-	KUNIT_EXPECT_FALSE(test, mlx4r_can_steer(caps));
+	KUNIT_EXPECT_FALSE(test, mlx4r_has_flow_steering(caps));
 }
 
 static struct kunit_case cases[] = {

@@ -9,8 +9,8 @@
 #define QPN		0x123456
 #define TUNNEL		100
 
-struct card {
-	struct mlx4_dev core;
+struct hca {
+	struct mlx4_dev mdev;
 	struct mlx4r_dev dev;
 	struct mlx4r_qp qp;
 	struct { int mode, port; } entries[4];
@@ -20,88 +20,88 @@ struct card {
 	int failing_command;
 };
 
-static int attach(struct mlx4_dev *core, int mode, int port, u32 qpn, u64 *name)
+static int attach(struct mlx4_dev *mdev, int mode, int port, u32 qpn, u64 *reg_id)
 {
-	struct card *card = container_of(core, struct card, core);
-	unsigned long index = ffz(card->live);
+	struct hca *hca = container_of(mdev, struct hca, mdev);
+	unsigned long index = ffz(hca->live);
 
-	if (++card->commands == card->failing_command)
+	if (++hca->commands == hca->failing_command)
 		return -ENOMEM;
-	if (qpn != QPN || index >= ARRAY_SIZE(card->entries))
+	if (qpn != QPN || index >= ARRAY_SIZE(hca->entries))
 		return -EINVAL;
 
-	card->entries[index].mode = mode;
-	card->entries[index].port = port;
-	__set_bit(index, &card->live);
-	*name = index;
+	hca->entries[index].mode = mode;
+	hca->entries[index].port = port;
+	__set_bit(index, &hca->live);
+	*reg_id = index;
 	return 0;
 }
 
-int fake_flow_attach(struct mlx4_dev *core, struct mlx4_net_trans_rule *rule, u64 *name)
+int fake_flow_attach(struct mlx4_dev *mdev, struct mlx4_net_trans_rule *rule, u64 *reg_id)
 {
-	return attach(core, rule->promisc_mode, rule->port, rule->qpn, name);
+	return attach(mdev, rule->promisc_mode, rule->port, rule->qpn, reg_id);
 }
 
-int fake_tunnel_steer_add(struct mlx4_dev *core, const unsigned char *mac, int port, int qpn,
-			  u16 priority, u64 *name)
+int fake_tunnel_steer_add(struct mlx4_dev *mdev, const unsigned char *mac, int port, int qpn,
+			  u16 priority, u64 *reg_id)
 {
-	return attach(core, TUNNEL, port, qpn, name);
+	return attach(mdev, TUNNEL, port, qpn, reg_id);
 }
 
-int fake_flow_detach(struct mlx4_dev *core, u64 name)
+int fake_flow_detach(struct mlx4_dev *mdev, u64 reg_id)
 {
-	struct card *card = container_of(core, struct card, core);
+	struct hca *hca = container_of(mdev, struct hca, mdev);
 
-	if (++card->commands == card->failing_command)
+	if (++hca->commands == hca->failing_command)
 		return -EIO;
-	return __test_and_clear_bit(name, &card->live) ? 0 : -ENOENT;
+	return __test_and_clear_bit(reg_id, &hca->live) ? 0 : -ENOENT;
 }
 
-static struct card *card_new(struct kunit *test, unsigned long flags)
+static struct hca *hca_new(struct kunit *test, unsigned long flags)
 {
-	struct card *card = kunit_kzalloc(test, sizeof(*card), GFP_KERNEL);
+	struct hca *hca = kunit_kzalloc(test, sizeof(*hca), GFP_KERNEL);
 
-	KUNIT_ASSERT_NOT_NULL(test, card);
-	card->core.flags = flags;
-	card->core.caps.num_ports = 1;
-	card->core.caps.steering_mode = MLX4_STEERING_MODE_DEVICE_MANAGED;
-	card->core.caps.flags2 = MLX4_DEV_CAP_FLAG2_FS_EN;
-	card->core.caps.port_mask[1] = MLX4_PORT_TYPE_ETH;
-	card->core.caps.tunnel_offload_mode = MLX4_TUNNEL_OFFLOAD_MODE_VXLAN;
-	card->dev.core = &card->core;
-	card->qp.ibqp.device = &card->dev.ibdev;
-	card->qp.core.qpn = QPN;
-	return card;
+	KUNIT_ASSERT_NOT_NULL(test, hca);
+	hca->mdev.flags = flags;
+	hca->mdev.caps.num_ports = 1;
+	hca->mdev.caps.steering_mode = MLX4_STEERING_MODE_DEVICE_MANAGED;
+	hca->mdev.caps.flags2 = MLX4_DEV_CAP_FLAG2_FS_EN;
+	hca->mdev.caps.port_mask[1] = MLX4_PORT_TYPE_ETH;
+	hca->mdev.caps.tunnel_offload_mode = MLX4_TUNNEL_OFFLOAD_MODE_VXLAN;
+	hca->dev.mdev = &hca->mdev;
+	hca->qp.ibqp.device = &hca->dev.ibdev;
+	hca->qp.mqp.qpn = QPN;
+	return hca;
 }
 
-static struct ib_flow *create(struct kunit *test, struct card *card, enum ib_flow_attr_type type)
+static struct ib_flow *create(struct kunit *test, struct hca *hca, enum ib_flow_attr_type type)
 {
 	struct ib_flow_attr *attr = poisoned(test, struct_size(attr, flows, 1));
 	struct ib_flow *flow;
 
 	*attr = (struct ib_flow_attr) { .type = type, .port = 1, .num_of_specs = 1 };
 	attr->flows[0].eth = (struct ib_flow_spec_eth) { .type = IB_FLOW_SPEC_ETH };
-	flow = mlx4r_flow_ops.create_flow(&card->qp.ibqp, attr, NULL);
+	flow = mlx4r_flow_ops.create_flow(&hca->qp.ibqp, attr, NULL);
 	if (!IS_ERR(flow))
-		flow->device = &card->dev.ibdev;
+		flow->device = &hca->dev.ibdev;
 	return flow;
 }
 
 static void expect_entries(struct kunit *test, enum ib_flow_attr_type type, bool bonded, int first,
 			   int second)
 {
-	struct card *card = card_new(test, bonded ? MLX4_FLAG_BONDED : 0);
-	struct ib_flow *flow = create(test, card, type);
+	struct hca *hca = hca_new(test, bonded ? MLX4_FLAG_BONDED : 0);
+	struct ib_flow *flow = create(test, hca, type);
 	int i, ports = bonded ? 2 : 1;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, flow);
-	KUNIT_EXPECT_EQ(test, card->live, bonded ? 0xf : 0x3);
+	KUNIT_EXPECT_EQ(test, hca->live, bonded ? 0xf : 0x3);
 	for (i = 0; i < 2 * ports; i++) {
-		KUNIT_EXPECT_EQ(test, card->entries[i].mode, i < ports ? first : second);
-		KUNIT_EXPECT_EQ(test, card->entries[i].port, 1 + i % ports);
+		KUNIT_EXPECT_EQ(test, hca->entries[i].mode, i < ports ? first : second);
+		KUNIT_EXPECT_EQ(test, hca->entries[i].port, 1 + i % ports);
 	}
 	KUNIT_EXPECT_EQ(test, mlx4r_flow_ops.destroy_flow(flow), 0);
-	KUNIT_EXPECT_EQ(test, card->live, 0);
+	KUNIT_EXPECT_EQ(test, hca->live, 0);
 }
 
 static void a_bond_gets_each_entry_on_both_ports(struct kunit *test)
@@ -121,25 +121,25 @@ static void a_failure_at_any_entry_or_port_undoes_the_others(struct kunit *test)
 
 	for (i = 0; i < 8; i++) {
 		enum ib_flow_attr_type type = i < 4 ? IB_FLOW_ATTR_NORMAL : IB_FLOW_ATTR_SNIFFER;
-		struct card *card = card_new(test, MLX4_FLAG_BONDED);
+		struct hca *hca = hca_new(test, MLX4_FLAG_BONDED);
 
-		card->failing_command = 1 + i % 4;
-		KUNIT_EXPECT_EQ(test, PTR_ERR(create(test, card, type)), -ENOMEM);
-		KUNIT_EXPECT_EQ(test, card->live, 0);
-		KUNIT_EXPECT_EQ(test, card->commands, 2 * card->failing_command - 1);
+		hca->failing_command = 1 + i % 4;
+		KUNIT_EXPECT_EQ(test, PTR_ERR(create(test, hca, type)), -ENOMEM);
+		KUNIT_EXPECT_EQ(test, hca->live, 0);
+		KUNIT_EXPECT_EQ(test, hca->commands, 2 * hca->failing_command - 1);
 	}
 }
 
 static void a_failed_destruction_can_be_repeated(struct kunit *test)
 {
-	struct card *card = card_new(test, MLX4_FLAG_BONDED);
-	struct ib_flow *flow = create(test, card, IB_FLOW_ATTR_SNIFFER);
+	struct hca *hca = hca_new(test, MLX4_FLAG_BONDED);
+	struct ib_flow *flow = create(test, hca, IB_FLOW_ATTR_SNIFFER);
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, flow);
-	card->failing_command = card->commands + 2;
+	hca->failing_command = hca->commands + 2;
 	KUNIT_ASSERT_EQ(test, mlx4r_flow_ops.destroy_flow(flow), -EIO);
 	KUNIT_EXPECT_EQ(test, mlx4r_flow_ops.destroy_flow(flow), 0);
-	KUNIT_EXPECT_EQ(test, card->live, 0);
+	KUNIT_EXPECT_EQ(test, hca->live, 0);
 }
 
 static struct kunit_case cases[] = {

@@ -18,24 +18,24 @@ static const struct ib_qp_attr at_the_limits = {
 };
 
 /* Returns the field that was refused, or "" once @qp has made the transition. */
-static const char *move(struct mlx4r_qp_settings *qp, const struct ib_qp_attr *attr, int mask)
+static const char *move(struct mlx4r_qp_attrs *qp, const struct ib_qp_attr *attr, int mask)
 {
-	static const struct mlx4r_qp_traits rc = { .type = IB_QPT_RC };
-	struct mlx4r_transition step = { .caps = &cx3, .traits = &rc, .attr = attr, .mask = mask };
+	static const struct mlx4r_qp_params rc = { .kind = MLX4R_QP_RC };
+	struct mlx4r_modify_ctx ctx = { .caps = &cx3, .params = &rc, .attr = attr, .mask = mask };
 	struct mlx4r_refusal why = {};
 
-	if (mlx4r_transition_plan(&step, qp, &why))
+	if (mlx4r_check_modify_qp(&ctx, qp, &why))
 		return why.field;
-	*qp = step.next;
+	*qp = ctx.next;
 	return "";
 }
 
-static const char *bring_up(struct mlx4r_qp_settings *qp, struct ib_qp_attr *attr)
+static const char *bring_up(struct mlx4r_qp_attrs *qp, struct ib_qp_attr *attr)
 {
 	static const int masks[] = { 0, TO_INIT, TO_RTR, TO_RTS };
 	const char *refused = "";
 
-	*qp = (struct mlx4r_qp_settings) {};
+	*qp = (struct mlx4r_qp_attrs) {};
 	for (attr->qp_state = IB_QPS_INIT; !*refused && attr->qp_state <= IB_QPS_RTS;
 	     attr->qp_state++)
 		refused = move(qp, attr, masks[attr->qp_state]);
@@ -45,14 +45,14 @@ static const char *bring_up(struct mlx4r_qp_settings *qp, struct ib_qp_attr *att
 static void each_attribute_holds_at_its_limit(struct kunit *test)
 {
 	struct ib_qp_attr attr = at_the_limits;
-	struct mlx4r_qp_settings qp;
+	struct mlx4r_qp_attrs qp;
 
 	KUNIT_EXPECT_STREQ(test, bring_up(&qp, &attr), "");
 	KUNIT_EXPECT_EQ(test, qp.state, IB_QPS_RTS);
 	KUNIT_EXPECT_EQ(test, qp.port, 2);
 	KUNIT_EXPECT_EQ(test, qp.alt_port, 2);
 	KUNIT_EXPECT_EQ(test, qp.pkey_index, 127);
-	KUNIT_EXPECT_EQ(test, qp.reads_in, 16);
+	KUNIT_EXPECT_EQ(test, qp.max_dest_rd_atomic, 16);
 	KUNIT_EXPECT_EQ(test, qp.access, IB_ACCESS_REMOTE_READ);
 }
 
@@ -64,7 +64,7 @@ static void each_attribute_holds_at_its_limit(struct kunit *test)
 
 static void each_attribute_is_refused_past_its_limit(struct kunit *test)
 {
-	struct mlx4r_qp_settings qp;
+	struct mlx4r_qp_attrs qp;
 	struct ib_qp_attr attr;
 
 	EXPECT_REFUSED(port_num, 0, "port_num");
@@ -83,7 +83,7 @@ static void each_attribute_is_refused_past_its_limit(struct kunit *test)
 static void an_attribute_wider_than_its_field_is_taken(struct kunit *test)
 {
 	struct ib_qp_attr attr = at_the_limits;
-	struct mlx4r_qp_settings qp;
+	struct mlx4r_qp_attrs qp;
 
 	attr.dest_qp_num = U32_MAX;
 	attr.timeout = U8_MAX;
@@ -100,7 +100,7 @@ static void an_attribute_wider_than_its_field_is_taken(struct kunit *test)
 static void attributes_outside_the_mask_are_not_looked_at(struct kunit *test)
 {
 	struct ib_qp_attr *attr = poisoned(test, sizeof(*attr));
-	struct mlx4r_qp_settings qp = { .state = IB_QPS_RTS, .port = 1, .qkey = 7 };
+	struct mlx4r_qp_attrs qp = { .state = IB_QPS_RTS, .port = 1, .qkey = 7 };
 
 	attr->qp_state = IB_QPS_ERR;
 	KUNIT_EXPECT_STREQ(test, move(&qp, attr, IB_QP_STATE), "");
@@ -111,7 +111,7 @@ static void attributes_outside_the_mask_are_not_looked_at(struct kunit *test)
 static void states_follow_the_specification(struct kunit *test)
 {
 	struct ib_qp_attr attr = at_the_limits;
-	struct mlx4r_qp_settings qp = {};
+	struct mlx4r_qp_attrs qp = {};
 
 	KUNIT_EXPECT_STREQ(test, move(&qp, &attr, IB_QP_STATE), "");
 	attr.qp_state = IB_QPS_RTR;
@@ -126,7 +126,7 @@ static void states_follow_the_specification(struct kunit *test)
 static void a_caller_may_claim_a_send_error_and_no_other_state(struct kunit *test)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTS, .cur_qp_state = IB_QPS_SQE };
-	struct mlx4r_qp_settings qp = { .state = IB_QPS_RESET };
+	struct mlx4r_qp_attrs qp = { .state = IB_QPS_RESET };
 	int mask = IB_QP_STATE | IB_QP_CUR_STATE;
 
 	KUNIT_EXPECT_STREQ(test, move(&qp, &attr, mask), "cur_qp_state");
@@ -149,24 +149,24 @@ static void a_drained_connection_may_move_to_a_port_of_either_type(struct kunit 
 		{ MLX4_PORT_TYPE_IB, MLX4_PORT_TYPE_ETH, IB_QP_AV },
 		{ MLX4_PORT_TYPE_ETH, MLX4_PORT_TYPE_IB, IB_QP_AV },
 	};
-	static const struct mlx4r_qp_settings drained = { .state = IB_QPS_SQD, .port = 1 };
-	static const struct mlx4r_qp_traits rc = { .type = IB_QPT_RC };
+	static const struct mlx4r_qp_attrs drained = { .state = IB_QPS_SQD, .port = 1 };
+	static const struct mlx4r_qp_params rc = { .kind = MLX4R_QP_RC };
 	struct mlx4_caps *caps = memcpy(poisoned(test, sizeof(cx3)), &cx3, sizeof(cx3));
-	struct mlx4r_transition step = { .caps = caps, .traits = &rc, .attr = &at_the_limits };
+	struct mlx4r_modify_ctx ctx = { .caps = caps, .params = &rc, .attr = &at_the_limits };
 	struct mlx4r_refusal why;
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(rows); i++) {
 		caps->port_mask[1] = rows[i].from;
 		caps->port_mask[2] = rows[i].to;
-		step.mask = IB_QP_PORT | rows[i].with;
-		KUNIT_EXPECT_EQ(test, mlx4r_transition_plan(&step, &drained, &why), 0);
+		ctx.mask = IB_QP_PORT | rows[i].with;
+		KUNIT_EXPECT_EQ(test, mlx4r_check_modify_qp(&ctx, &drained, &why), 0);
 	}
 }
 
 static void a_reset_forgets_the_alternate_port(struct kunit *test)
 {
-	struct mlx4r_qp_settings qp = { .state = IB_QPS_RTS, .port = 1, .alt_port = 2 };
+	struct mlx4r_qp_attrs qp = { .state = IB_QPS_RTS, .port = 1, .alt_port = 2 };
 	const struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
 
 	KUNIT_EXPECT_STREQ(test, move(&qp, &attr, IB_QP_STATE), "");
@@ -185,5 +185,5 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-static struct kunit_suite suite = { .name = "mlx4_rdma_qp_transition", .test_cases = cases };
+static struct kunit_suite suite = { .name = "mlx4_rdma_qp_check", .test_cases = cases };
 kunit_test_suite(suite);

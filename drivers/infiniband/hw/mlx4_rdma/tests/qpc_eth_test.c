@@ -1,66 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an Ethernet port adds to a QP context of zeros, and the RSS context. */
 #include "hw/qpc_eth.c"
-#include "hw/rss_context.c"
 #include "fixture.h"
 
 #define CONTEXT_BYTES	248
 
 enum word { SIZES = 2, UAR, PATH = 6, SCHEDULE = 14, PARAMS3 = 48 };
 
-static const void *encode(struct kunit *test, enum ib_qp_type type, enum ib_qp_state to, int mask,
-			  const struct mlx4r_ethernet *eth, u32 optional)
+static const void *encode(struct kunit *test, enum mlx4r_qp_kind kind, enum ib_qp_state to,
+			  int mask, const struct mlx4r_qp_eth *eth, u32 optional)
 {
 	struct mlx4_qp_context *context = poisoned(test, sizeof(*context));
-	const struct mlx4r_qp_traits traits = { .type = type };
+	const struct mlx4r_qp_params params = { .kind = kind };
 	const struct ib_qp_attr attr = {
 		.ah_attr = { .sl = 5, .roce.dmac = { 2, 1, 2, 3, 4, 5 } },
 	};
-	const struct mlx4r_transition step = {
-		.caps = &cx3, .traits = &traits, .attr = &attr, .mask = mask,
+	const struct mlx4r_modify_ctx ctx = {
+		.caps = &cx3, .params = &params, .attr = &attr, .mask = mask,
 		.from = to - 1, .next.state = to,
 	};
 
 	memset(context, 0, sizeof(*context));
-	KUNIT_EXPECT_EQ(test, mlx4r_ethernet_encode(&step, eth, context), optional);
+	KUNIT_EXPECT_EQ(test, mlx4r_qpc_encode_eth(&ctx, eth, context), optional);
 	return context;
 }
 
 static void a_connection_names_its_mac_vlan_and_version(struct kunit *test)
 {
-	struct mlx4r_ethernet eth = { .link = { .mac_index = 3, .vlan_index = 4, .gid_slot = 9 } };
+	struct mlx4r_qp_eth eth = { .path = { .mac_index = 3, .vlan_index = 4, .gid_index = 9 } };
 
-	EXPECT_WORDS(test, encode(test, IB_QPT_RC, IB_QPS_RTR, IB_QP_AV, &eth, 0), CONTEXT_BYTES,
+	EXPECT_WORDS(test, encode(test, MLX4R_QP_RC, IB_QPS_RTR, IB_QP_AV, &eth, 0), CONTEXT_BYTES,
 		     [PATH + 1] = 0x00830000, 0x01090000,
 		     [SCHEDULE] = 0x28004000, 0x0201, 0x02030405);
 
-	eth.link.tagged = true;
-	eth.link.over_udp = true;
-	EXPECT_WORDS(test, encode(test, IB_QPT_RC, IB_QPS_RTR, IB_QP_AV, &eth, 0), CONTEXT_BYTES,
+	eth.path.tagged = true;
+	eth.path.roce_v2 = true;
+	EXPECT_WORDS(test, encode(test, MLX4R_QP_RC, IB_QPS_RTR, IB_QP_AV, &eth, 0), CONTEXT_BYTES,
 		     [SIZES] = 0x80, [PATH] = 0x40000000, 0x00830000, 0x01090000,
 		     [SCHEDULE] = 0x28044800, 0x0201, 0x02030405);
 }
 
 static void a_datagram_qp_gets_its_source_when_ready_to_receive(struct kunit *test)
 {
-	const struct mlx4r_ethernet eth = {
-		.link = { .mac_index = 3, .over_udp = true }, .card_port = 2, .has_counter = true,
+	const struct mlx4r_qp_eth eth = {
+		.path = { .mac_index = 3, .roce_v2 = true }, .tx_port = 2, .has_counter = true,
 	};
 
-	EXPECT_WORDS(test, encode(test, IB_QPT_UD, IB_QPS_INIT, 0, &eth, 0), CONTEXT_BYTES, 0);
-	EXPECT_WORDS(test, encode(test, IB_QPT_UD, IB_QPS_RTR, 0, &eth, 0x80), CONTEXT_BYTES,
+	EXPECT_WORDS(test, encode(test, MLX4R_QP_UD, IB_QPS_INIT, 0, &eth, 0), CONTEXT_BYTES, 0);
+	EXPECT_WORDS(test, encode(test, MLX4R_QP_UD, IB_QPS_RTR, 0, &eth, 0x80), CONTEXT_BYTES,
 		     [PATH] = 0x02800000, 0x00830000, 0x01000000, [SCHEDULE] = 0x40000000);
 }
 
 static void a_raw_qp_keeps_the_tag_and_may_keep_the_fcs(struct kunit *test)
 {
-	const struct mlx4r_ethernet eth = { .keeps_fcs = true };
+	const struct mlx4r_qp_eth eth = { .scatter_fcs = true };
 
-	EXPECT_WORDS(test, encode(test, IB_QPT_RAW_PACKET, IB_QPS_INIT, 0, &eth, 0), CONTEXT_BYTES,
-		     [SIZES] = 0xff000000, [PATH + 2] = 0x01000000, [PARAMS3] = 0x60000000);
+	EXPECT_WORDS(test, encode(test, MLX4R_QP_RAW_PACKET, IB_QPS_INIT, 0, &eth, 0),
+		     CONTEXT_BYTES, [SIZES] = 0xff000000, [PATH + 2] = 0x01000000,
+		     [PARAMS3] = 0x60000000);
 }
 
-static void the_card_hashes_whole_pairs_of_fields(struct kunit *test)
+static void the_hca_hashes_whole_pairs_of_fields(struct kunit *test)
 {
 	static const struct { u32 fields, flags; } rows[] = {
 		{ 0x03, 0x20 }, { 0x0c, 0x08 }, { 0x33, 0x30 }, { 0xcc, 0x09 }, { 0xff, 0x3f },
@@ -92,9 +92,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_connection_names_its_mac_vlan_and_version),
 	KUNIT_CASE(a_datagram_qp_gets_its_source_when_ready_to_receive),
 	KUNIT_CASE(a_raw_qp_keeps_the_tag_and_may_keep_the_fcs),
-	KUNIT_CASE(the_card_hashes_whole_pairs_of_fields),
+	KUNIT_CASE(the_hca_hashes_whole_pairs_of_fields),
 	{}
 };
 
-static struct kunit_suite suite = { .name = "mlx4_rdma_ethernet", .test_cases = cases };
+static struct kunit_suite suite = { .name = "mlx4_rdma_qpc_eth", .test_cases = cases };
 kunit_test_suite(suite);

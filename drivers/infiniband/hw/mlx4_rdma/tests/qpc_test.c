@@ -11,30 +11,30 @@ enum word {
 	SEND_CQ, PARAMS2 = 36, RECV_PSN, XRCD, RECV_CQ, RECORD, QKEY = 42, SRQ, PARAMS3 = 48,
 };
 
-#define NEIGHBOURS \
+#define OBJECT_NUMBERS \
 	[PD] = 0x11, [UAR] = 0x22, [SEND_CQ] = 0x33, [RECV_CQ] = 0x44
 
 struct change {
-	struct mlx4r_transition step;
-	struct mlx4r_qp_traits traits;
+	struct mlx4r_modify_ctx ctx;
+	struct mlx4r_qp_params params;
 	struct ib_qp_attr attr;
 	struct mlx4_qp_context context;
 };
 
-/* On port 2, with 128 send slots of 128 bytes and 512 receive slots of 32. */
-static struct change *change_of(struct kunit *test, enum ib_qp_type type, enum ib_qp_state from,
+/* On port 2, with 128 send WQEs of 128 bytes and 512 receive WQEs of 32. */
+static struct change *change_of(struct kunit *test, enum mlx4r_qp_kind kind, enum ib_qp_state from,
 				enum ib_qp_state to)
 {
 	struct change *c = poisoned(test, sizeof(*c));
 
-	c->traits = (struct mlx4r_qp_traits) {
-		.type = type, .pd = 0x11, .uar = 0x22, .send_cq = 0x33, .recv_cq = 0x44,
-		.record = 0x89abcde0,
-		.shape.send = { .slots = 128, .log_stride = 7 },
-		.shape.recv = { .slots = 512, .log_stride = 5 },
+	c->params = (struct mlx4r_qp_params) {
+		.kind = kind, .pdn = 0x11, .uar_index = 0x22, .send_cqn = 0x33, .recv_cqn = 0x44,
+		.db_dma = 0x89abcde0,
+		.size.sq = { .wqe_cnt = 128, .log_stride = 7 },
+		.size.rq = { .wqe_cnt = 512, .log_stride = 5 },
 	};
-	c->step = (struct mlx4r_transition) {
-		.caps = &cx3, .traits = &c->traits, .attr = &c->attr, .from = from,
+	c->ctx = (struct mlx4r_modify_ctx) {
+		.caps = &cx3, .params = &c->params, .attr = &c->attr, .from = from,
 		.next = { .state = to, .port = 2 },
 	};
 	return c;
@@ -43,53 +43,53 @@ static struct change *change_of(struct kunit *test, enum ib_qp_type type, enum i
 /* The attributes outside @mask are poison. */
 static u32 encode(struct change *c, int mask)
 {
-	c->step.mask = mask;
-	return mlx4r_context_encode(&c->step, COUNTER, &c->context);
+	c->ctx.mask = mask;
+	return mlx4r_qpc_encode(&c->ctx, COUNTER, &c->context);
 }
 
-static void only_a_kernel_qp_gets_the_reserved_key(struct kunit *test)
+static void only_a_kernel_qp_gets_the_reserved_lkey(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_RESET, IB_QPS_INIT);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_RESET, IB_QPS_INIT);
 
 	c->attr.pkey_index = 5;
-	c->traits.no_prefetch = true;
-	c->traits.inline_receive = true;
+	c->params.no_prefetch = true;
+	c->params.inline_recv = true;
 	KUNIT_EXPECT_EQ(test, encode(c, IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS), 0x1e);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10001800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10001800, OBJECT_NUMBERS,
 		     [SIZES] = 0x0049bb00, [PATH] = 5, [PARAMS1] = 0x80000000,
 		     [RECORD + 1] = 0x89abcde0, [PARAMS3] = 0x02000000);
 
-	c = change_of(test, IB_QPT_UC, IB_QPS_RESET, IB_QPS_INIT);
-	c->traits.privileged = true;
+	c = change_of(test, MLX4R_QP_UC, IB_QPS_RESET, IB_QPS_INIT);
+	c->params.is_kernel = true;
 	encode(c, 0);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10011800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10011800, OBJECT_NUMBERS,
 		     [SIZES] = 0x00493b10, [PARAMS1] = 0x80000800, [RECORD + 1] = 0x89abcde0);
 }
 
-static void a_qp_without_a_receive_ring_names_its_srq_or_domain(struct kunit *test)
+static void a_qp_without_a_receive_queue_names_its_srq_or_xrcd(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_RESET, IB_QPS_INIT);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_RESET, IB_QPS_INIT);
 
-	c->traits.shape.recv.slots = 0;
-	c->traits.record = 0;
-	c->traits.has_srq = true;
-	c->traits.srq = 0x55;
+	c->params.size.rq.wqe_cnt = 0;
+	c->params.db_dma = 0;
+	c->params.has_srq = true;
+	c->params.srqn = 0x55;
 	encode(c, 0);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10001800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10001800, OBJECT_NUMBERS,
 		     [SIZES] = 0x00fc3b00, [PARAMS1] = 0x80000000, [PARAMS2] = 0x10,
 		     [SRQ] = 0x01000055);
 
-	c->traits.type = IB_QPT_XRC_TGT;
-	c->traits.has_srq = false;
-	c->traits.xrc_domain = 0x66;
+	c->params.kind = MLX4R_QP_XRC_TGT;
+	c->params.has_srq = false;
+	c->params.xrcdn = 0x66;
 	encode(c, 0);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10061800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x10061800, OBJECT_NUMBERS,
 		     [SIZES] = 0x00fc3b00, [PARAMS1] = 0x80000000, [XRCD] = 0x66);
 }
 
 static void rtr_sets_the_path_and_the_responder(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_INIT, IB_QPS_RTR);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_INIT, IB_QPS_RTR);
 
 	c->attr.ah_attr = far_address;
 	c->attr.path_mtu = IB_MTU_2048;
@@ -97,11 +97,11 @@ static void rtr_sets_the_path_and_the_responder(struct kunit *test)
 	c->attr.rq_psn = 0xff123456;
 	c->attr.min_rnr_timer = 12;
 	c->attr.max_dest_rd_atomic = 5;
-	c->step.next.reads_in = 5;
-	c->step.next.access = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC;
+	c->ctx.next.max_dest_rd_atomic = 5;
+	c->ctx.next.access = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC;
 	KUNIT_EXPECT_EQ(test, encode(c, IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
 				     IB_QP_MIN_RNR_TIMER | IB_QP_MAX_DEST_RD_ATOMIC), 0x1102ce);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x20001800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x20001800, OBJECT_NUMBERS,
 		     [SIZES] = 0x9e493b00, [REMOTE_QP] = 0xabcdef,
 		     [PATH] = 0, 0x06831234, 0x00090840, 0x0abcdef1,
 		     0xfe800000, 0, 0x01020304, 0x05060708, 0xd7000000,
@@ -110,7 +110,7 @@ static void rtr_sets_the_path_and_the_responder(struct kunit *test)
 
 static void rts_sets_the_requester_and_the_alternate_path(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_RTR, IB_QPS_RTS);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_RTR, IB_QPS_RTS);
 
 	c->attr.timeout = 14;
 	c->attr.retry_cnt = 6;
@@ -125,7 +125,7 @@ static void rts_sets_the_requester_and_the_alternate_path(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, encode(c, IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
 				     IB_QP_SQ_PSN | IB_QP_MAX_QP_RD_ATOMIC | IB_QP_ALT_PATH |
 				     IB_QP_PATH_MIG_STATE), 0x7501);
-	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x30000800, NEIGHBOURS,
+	EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, 0x30000800, OBJECT_NUMBERS,
 		     [SIZES] = 0x00493b00, [PATH + 2] = 0x70000000,
 		     [ALT_PATH] = 3, 7, 0xf8000000, [ALT_PATH + 8] = 0x83000000,
 		     [PARAMS1] = 0x80e6a000, [SEND_PSN] = 0x654321);
@@ -134,24 +134,24 @@ static void rts_sets_the_requester_and_the_alternate_path(struct kunit *test)
 static void datagram_qps_learn_their_port_at_rtr(struct kunit *test)
 {
 	static const struct {
-		enum ib_qp_type type;
+		enum mlx4r_qp_kind kind;
 		bool lso;
 		u32 flags, sizes, schedule;
 	} rows[] = {
-		{ IB_QPT_SMI, false, 0x20071800, 0xab493b00, 0x7f000000 },
-		{ IB_QPT_GSI, false, 0x20071800, 0xab493b00, 0xc3000000 },
-		{ IB_QPT_UD, false, 0x20031800, 0xad493b00, 0xc3000000 },
-		{ IB_QPT_UD, true, 0x20031800, 0xb1493b00, 0xc3000000 },
+		{ MLX4R_QP_SMI, false, 0x20071800, 0xab493b00, 0x7f000000 },
+		{ MLX4R_QP_GSI, false, 0x20071800, 0xab493b00, 0xc3000000 },
+		{ MLX4R_QP_UD, false, 0x20031800, 0xad493b00, 0xc3000000 },
+		{ MLX4R_QP_UD, true, 0x20031800, 0xb1493b00, 0xc3000000 },
 	};
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct change *c = change_of(test, rows[i].type, IB_QPS_INIT, IB_QPS_RTR);
+		struct change *c = change_of(test, rows[i].kind, IB_QPS_INIT, IB_QPS_RTR);
 
-		c->traits.lso = rows[i].lso;
+		c->params.lso = rows[i].lso;
 		c->attr.qkey = 0x80010000;
 		KUNIT_EXPECT_EQ(test, encode(c, IB_QP_QKEY), 0x100020);
-		EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, rows[i].flags, NEIGHBOURS,
+		EXPECT_WORDS(test, &c->context, CONTEXT_BYTES, rows[i].flags, OBJECT_NUMBERS,
 			     [SIZES] = rows[i].sizes, [PATH + 1] = 0x06000000,
 			     [PATH + 8] = rows[i].schedule, [PARAMS1] = 0x80000000,
 			     [QKEY] = 0x80010000);
@@ -160,23 +160,23 @@ static void datagram_qps_learn_their_port_at_rtr(struct kunit *test)
 
 static void a_port_without_a_counter_uses_the_sink(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_UD, IB_QPS_INIT, IB_QPS_RTR);
+	struct change *c = change_of(test, MLX4R_QP_UD, IB_QPS_INIT, IB_QPS_RTR);
 
-	KUNIT_EXPECT_EQ(test, mlx4r_context_encode(&c->step, -1, &c->context), 0);
+	KUNIT_EXPECT_EQ(test, mlx4r_qpc_encode(&c->ctx, -1, &c->context), 0);
 	KUNIT_EXPECT_EQ(test, c->context.pri_path.counter_index, 127);
 }
 
-static void no_reads_in_flight_means_no_right_to_read(struct kunit *test)
+static void max_dest_rd_atomic_of_0_denies_reads_and_atomics(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_RTS, IB_QPS_RTS);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_RTS, IB_QPS_RTS);
 
-	c->step.next.access = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
+	c->ctx.next.access = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
 			      IB_ACCESS_REMOTE_ATOMIC;
 	KUNIT_EXPECT_EQ(test, encode(c, IB_QP_ACCESS_FLAGS), 0xe);
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(c->context.params2), 0x4000);
 }
 
-static void each_state_of_the_card_has_its_name(struct kunit *test)
+static void each_hardware_state_has_its_verbs_state(struct kunit *test)
 {
 	static const enum ib_qp_state states[] = {
 		IB_QPS_RESET, IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS, IB_QPS_SQE, IB_QPS_SQD,
@@ -187,7 +187,7 @@ static void each_state_of_the_card_has_its_name(struct kunit *test)
 
 	for (code = 0; code < ARRAY_SIZE(states); code++) {
 		c->context.flags = cpu_to_be32(code << 28);
-		mlx4r_context_decode(&c->context, IB_QPT_UD, &c->attr);
+		mlx4r_qpc_decode(&c->context, MLX4R_QP_UD, &c->attr);
 		KUNIT_EXPECT_EQ(test, c->attr.qp_state, states[code]);
 		KUNIT_EXPECT_EQ(test, c->attr.sq_draining, code == 7);
 	}
@@ -225,7 +225,7 @@ static void draw_attributes(struct rnd_state *random, struct ib_qp_attr *attr)
 
 static void any_attributes_read_back(struct kunit *test)
 {
-	struct change *c = change_of(test, IB_QPT_RC, IB_QPS_RTR, IB_QPS_RTS);
+	struct change *c = change_of(test, MLX4R_QP_RC, IB_QPS_RTR, IB_QPS_RTS);
 	struct ib_qp_attr *back = poisoned(test, sizeof(*back));
 	struct rnd_state random;
 	int round;
@@ -233,27 +233,27 @@ static void any_attributes_read_back(struct kunit *test)
 	prandom_seed_state(&random, SEED);
 	for (round = 0; round < 1000; round++) {
 		draw_attributes(&random, &c->attr);
-		c->step.next.port = c->attr.port_num;
-		c->step.next.access = c->attr.qp_access_flags;
-		c->step.next.reads_in = c->attr.max_dest_rd_atomic;
+		c->ctx.next.port = c->attr.port_num;
+		c->ctx.next.access = c->attr.qp_access_flags;
+		c->ctx.next.max_dest_rd_atomic = c->attr.max_dest_rd_atomic;
 		encode(c, IB_QP_ATTR_STANDARD_BITS);
-		mlx4r_context_decode(&c->context, IB_QPT_RC, back);
+		mlx4r_qpc_decode(&c->context, MLX4R_QP_RC, back);
 		KUNIT_ASSERT_MEMEQ(test, back, &c->attr, sizeof(*back));
 	}
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(only_a_kernel_qp_gets_the_reserved_key),
-	KUNIT_CASE(a_qp_without_a_receive_ring_names_its_srq_or_domain),
+	KUNIT_CASE(only_a_kernel_qp_gets_the_reserved_lkey),
+	KUNIT_CASE(a_qp_without_a_receive_queue_names_its_srq_or_xrcd),
 	KUNIT_CASE(rtr_sets_the_path_and_the_responder),
 	KUNIT_CASE(rts_sets_the_requester_and_the_alternate_path),
 	KUNIT_CASE(datagram_qps_learn_their_port_at_rtr),
 	KUNIT_CASE(a_port_without_a_counter_uses_the_sink),
-	KUNIT_CASE(no_reads_in_flight_means_no_right_to_read),
-	KUNIT_CASE(each_state_of_the_card_has_its_name),
+	KUNIT_CASE(max_dest_rd_atomic_of_0_denies_reads_and_atomics),
+	KUNIT_CASE(each_hardware_state_has_its_verbs_state),
 	KUNIT_CASE(any_attributes_read_back),
 	{}
 };
 
-static struct kunit_suite suite = { .name = "mlx4_rdma_qp_context", .test_cases = cases };
+static struct kunit_suite suite = { .name = "mlx4_rdma_qpc", .test_cases = cases };
 kunit_test_suite(suite);

@@ -1,29 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Address handles. The card keeps none: each datagram's WQE carries a copy. */
+/* Address handles. The HCA stores none: each UD WQE carries a copy of the AV. */
 #include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
-#include "hw/ah.h"
-#include "mlx4_rdma.h"
-#include "hw/defs.h"
-#include "hw/av.h"
 #include "verbs/truncate.h"
+#include "verbs/verbs.h"
 
-static noinline int address_on_ethernet(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
-					const struct rdma_ah_attr *address)
+static noinline int init_roce_ah(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
+				 const struct rdma_ah_attr *ah_attr)
 {
-	const struct ib_gid_attr *source = rdma_ah_read_grh(address)->sgid_attr;
+	const struct ib_gid_attr *sgid_attr = rdma_ah_read_grh(ah_attr)->sgid_attr;
+	bool tagged;
 	int err;
 
-	err = rdma_read_gid_l2_fields(source, &ah->tag, ah->smac);
+	err = rdma_read_gid_l2_fields(sgid_attr, &ah->vlan_tci, ah->smac);
 	if (err)
 		return err;
 
-	mlx4r_av_for_ethernet(address, mlx4r_gid_slot(dev, source), ah->tag != NO_VLAN, &ah->av);
-	if (ah->tag != NO_VLAN)
-		ah->tag |= FIELD_PREP(VLAN_PRIO_MASK, mlx4r_priority(address));
-	memcpy(ah->dmac, address->roce.dmac, sizeof(ah->dmac));
-	ah->over_udp = source->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
+	tagged = ah->vlan_tci != MLX4R_NO_VLAN;
+	mlx4r_av_encode_eth(ah_attr, mlx4r_hw_gid_index(dev, sgid_attr), tagged, &ah->av);
+	if (tagged)
+		ah->vlan_tci |= FIELD_PREP(VLAN_PRIO_MASK, mlx4r_eth_priority(ah_attr));
+	memcpy(ah->dmac, ah_attr->roce.dmac, sizeof(ah->dmac));
+	ah->roce_v2 = sgid_attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
 	return 0;
 }
 
@@ -31,19 +30,18 @@ static int mlx4r_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			   struct ib_udata *udata)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibah->device);
-	const struct rdma_ah_attr *address = init->ah_attr;
+	const struct rdma_ah_attr *ah_attr = init->ah_attr;
 
-	mlx4r_log_truncated_av(dev, "ah_attr", address);
-	mlx4r_av_encode(&dev->core->caps, address, mlx4r_pd_number(ibah->pd),
-			&to_mlx4r_ah(ibah)->av);
-	if (address->type != RDMA_AH_ATTR_TYPE_ROCE)
+	mlx4r_log_truncated_av(dev, "ah_attr", ah_attr);
+	mlx4r_av_encode(&dev->mdev->caps, ah_attr, mlx4r_pdn(ibah->pd), &to_mlx4r_ah(ibah)->av);
+	if (ah_attr->type != RDMA_AH_ATTR_TYPE_ROCE)
 		return 0;
-	return address_on_ethernet(dev, to_mlx4r_ah(ibah), address);
+	return init_roce_ah(dev, to_mlx4r_ah(ibah), ah_attr);
 }
 
-static int mlx4r_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *address)
+static int mlx4r_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *ah_attr)
 {
-	mlx4r_ah_decode(to_mlx4r_ah(ibah), address);
+	mlx4r_ah_decode(to_mlx4r_ah(ibah), ah_attr);
 	return 0;
 }
 

@@ -2,80 +2,76 @@
 /* Completion queues: creation, resizing, moderation and events. */
 #include <linux/mlx4/cq.h>
 
-#include "verbs/cq.h"
-#include "hw/queue_size.h"
-#include "trace.h"
+#include "verbs/verbs.h"
 
-/* The consumer's count, and the last request to arm */
-#define CQ_RECORD_WORDS	2
+/* A CQ's doorbell record has the consumer index, then the last request to arm. */
+#define CQ_DB_WORDS	2
 
-static struct ib_cq *ibcq_of(struct mlx4_cq *core_cq)
+static struct ib_cq *mcq_to_ibcq(struct mlx4_cq *mcq)
 {
-	return &container_of(core_cq, struct mlx4r_cq, core)->ibcq;
+	return &container_of(mcq, struct mlx4r_cq, mcq)->ibcq;
 }
 
-static void completion_arrived(struct mlx4_cq *core_cq)
+static void mlx4r_cq_comp(struct mlx4_cq *mcq)
 {
-	struct ib_cq *ibcq = ibcq_of(core_cq);
+	struct ib_cq *ibcq = mcq_to_ibcq(mcq);
 
 	if (ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
-static void ignore_completion(struct mlx4_cq *core_cq)
+static void mlx4r_cq_comp_ignore(struct mlx4_cq *mcq)
 {
 }
 
-static void error_arrived(struct mlx4_cq *core_cq, enum mlx4_event type)
+static void mlx4r_cq_event(struct mlx4_cq *mcq, enum mlx4_event type)
 {
-	struct ib_cq *ibcq = ibcq_of(core_cq);
+	struct ib_cq *ibcq = mcq_to_ibcq(mcq);
 	struct ib_event event = {
 		.device = ibcq->device,
 		.element.cq = ibcq,
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	if (type != MLX4_EVENT_TYPE_CQ_ERROR)
-		return;
-
-	trace_mlx4_rdma_async_event(&event, core_cq->cqn);
-	if (ibcq->event_handler)
-		ibcq->event_handler(&event, ibcq->cq_context);
+	if (type == MLX4_EVENT_TYPE_CQ_ERROR)
+		mlx4r_deliver_event(&event, mcq->cqn, ibcq->event_handler, ibcq->cq_context);
 }
 
-static int hand_to_card(struct mlx4r_dev *dev, struct mlx4r_cq *cq,
-			const struct ib_cq_init_attr *attr, const struct mlx4r_queue_plan *plan)
+static int create_cq_hw(struct mlx4r_dev *dev, struct mlx4r_cq *cq,
+			const struct ib_cq_init_attr *attr,
+			const struct mlx4r_queue_attr *queue_attr)
 {
-	struct mlx4r_ucontext *user = plan->user;
+	struct mlx4r_ucontext *ucontext = queue_attr->ucontext;
 	struct mlx4r_queue *queue = &cq->queue;
-	/* mlx4_core clears the ring where the firmware lets it, through this pointer. */
-	void *ring = user ? (void *)(uintptr_t)plan->place.ring : &queue->buffer.kernel;
+	/* Where the firmware allows it, mlx4_core initializes the CQEs through this pointer. */
+	void *buf = ucontext ? (void *)(uintptr_t)queue_attr->ucmd.ring : &queue->buffer.kernel;
 	int err;
 
-	cq->core.usage = user ? MLX4_RES_USAGE_USER_VERBS : MLX4_RES_USAGE_DRIVER;
-	cq->core.event = error_arrived;
-	/* The number's last CQ may have an event on its way, before mlx4_core has set this. */
-	cq->core.comp = ignore_completion;
-	cq->core.tasklet_ctx.comp = completion_arrived;
-	err = mlx4_cq_alloc(dev->core, cq->slots, &queue->buffer.mtt,
-			    user ? &user->uar : &dev->uar, queue->record.dma, &cq->core,
+	cq->mcq.usage = ucontext ? MLX4_RES_USAGE_USER_VERBS : MLX4_RES_USAGE_DRIVER;
+	cq->mcq.event = mlx4r_cq_event;
+	/* A late EQE for this CQN's previous user can arrive before mlx4_cq_alloc() sets ->comp. */
+	cq->mcq.comp = mlx4r_cq_comp_ignore;
+	cq->mcq.tasklet_ctx.comp = mlx4r_cq_comp;
+	err = mlx4_cq_alloc(dev->mdev, cq->cqe_cnt, &queue->buffer.mtt,
+			    ucontext ? &ucontext->uar : &dev->uar, queue->db.dma, &cq->mcq,
 			    attr->comp_vector % dev->ibdev.num_comp_vectors, false,
-			    !!(attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION), ring, user);
-	if (err || user)
+			    !!(attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION), buf,
+			    ucontext);
+	if (err || ucontext)
 		return err;
 
-	/* Kernel users defer their own work, and need no tasklet in between. */
-	cq->core.comp = completion_arrived;
-	cq->core.set_ci_db = &queue->record.kernel.db[0];
-	cq->core.arm_db = &queue->record.kernel.db[1];
+	/* Kernel consumers defer their own work, and need no tasklet in between. */
+	cq->mcq.comp = mlx4r_cq_comp;
+	cq->mcq.set_ci_db = &queue->db.kernel.db[0];
+	cq->mcq.arm_db = &queue->db.kernel.db[1];
 	return 0;
 }
 
-static int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			   struct mlx4r_cq_call *call)
+int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		    struct uverbs_attr_bundle *attrs)
 {
-	struct ib_udata *udata = mlx4r_cq_udata(call);
-	struct mlx4r_queue_plan plan = { .record_words = CQ_RECORD_WORDS, .card_writes = true };
+	struct mlx4r_queue_attr queue_attr = { .db_words = CQ_DB_WORDS, .hca_writes = true };
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 	struct mlx4r_refusal why;
@@ -83,34 +79,34 @@ static int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *att
 
 	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 		return -EOPNOTSUPP;
-	if (mlx4r_cq_slots(&dev->core->caps, attr->cqe, &cq->slots, &why))
+	if (mlx4r_calc_cq_size(&dev->mdev->caps, attr->cqe, &cq->cqe_cnt, &why))
 		return mlx4r_refuse(dev, "create_cq", &why);
-	err = udata ? mlx4r_get_request(udata, &plan.place, sizeof(plan.place)) : 0;
+	err = udata ? mlx4r_copy_from_udata(udata, &queue_attr.ucmd, sizeof(queue_attr.ucmd)) : 0;
 	if (err)
 		return err;
 
 	spin_lock_init(&cq->lock);
 	mutex_init(&cq->resize_mutex);
-	cq->slot_bytes = dev->core->caps.cqe_size;
-	ibcq->cqe = cq->slots - 1;
+	cq->cqe_size = dev->mdev->caps.cqe_size;
+	ibcq->cqe = cq->cqe_cnt - 1;
 
-	plan.user = mlx4r_caller(udata);
-	plan.bytes = (size_t)cq->slots * cq->slot_bytes;
-	err = mlx4r_queue_create(dev, &cq->queue, &plan);
+	queue_attr.ucontext = mlx4r_udata_to_ucontext(udata);
+	queue_attr.bytes = (size_t)cq->cqe_cnt * cq->cqe_size;
+	err = mlx4r_queue_create(dev, &cq->queue, &queue_attr);
 	if (err)
 		return err;
 
-	err = hand_to_card(dev, cq, attr, &plan);
+	err = create_cq_hw(dev, cq, attr, &queue_attr);
 	if (err)
 		goto destroy_queue;
 
-	err = mlx4r_put_number(udata, cq->core.cqn);
+	err = mlx4r_respond_number(udata, cq->mcq.cqn);
 	if (err)
-		goto take_back;
+		goto free_cq;
 	return 0;
 
-take_back:
-	mlx4_cq_free(dev->core, &cq->core);
+free_cq:
+	mlx4_cq_free(dev->mdev, &cq->mcq);
 destroy_queue:
 	mlx4r_queue_destroy(dev, &cq->queue);
 	return err;
@@ -121,85 +117,84 @@ static int mlx4r_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
 
-	mlx4_cq_free(dev->core, &cq->core);
+	mlx4_cq_free(dev->mdev, &cq->mcq);
 	mlx4r_queue_destroy(dev, &cq->queue);
 	return 0;
 }
 
-/* Leaves in @buffer whichever ring is no longer needed. */
-static int move_to(struct mlx4r_dev *dev, struct mlx4r_cq *cq, struct mlx4r_buffer *buffer,
-		   u32 slots)
+/* Leaves in @buffer whichever buffer the CQ no longer needs: the old one on success. */
+static int resize_cq_hw(struct mlx4r_dev *dev, struct mlx4r_cq *cq, struct mlx4r_buffer *buffer,
+			u32 cqe_cnt)
 {
 	bool is_user = mlx4r_queue_is_user(&cq->queue);
-	/* A poller may swap the rings while the command is still using this. */
+	/* A copy, since a poller may swap the buffers while the command is running. */
 	struct mlx4_mtt mtt = buffer->mtt;
 	bool fits;
 	int err;
 
 	lockdep_assert_held(&cq->resize_mutex);
 	spin_lock_irq(&cq->lock);
-	fits = is_user || mlx4r_cq_unpolled(cq) < slots;
-	cq->other = buffer;
-	cq->other_slots = slots;
+	fits = is_user || mlx4r_cq_outstanding(cq) < cqe_cnt;
+	cq->resize_buffer = buffer;
+	cq->resize_cqe_cnt = cqe_cnt;
 	cq->resizing = fits;
 	spin_unlock_irq(&cq->lock);
 
-	err = fits ? mlx4_cq_resize(dev->core, &cq->core, slots, &mtt) : -EINVAL;
+	err = fits ? mlx4_cq_resize(dev->mdev, &cq->mcq, cqe_cnt, &mtt) : -EINVAL;
 
 	spin_lock_irq(&cq->lock);
 	if (!err && is_user)
-		mlx4r_cq_swap_rings(cq);	/* The library moves the entries. */
+		mlx4r_cq_swap_buffers(cq);	/* The provider copies the CQEs. */
 	else if (!err && cq->resizing)
-		mlx4r_cq_follow_resize(cq);
+		mlx4r_cq_finish_resize(cq);
 	cq->resizing = false;
-	cq->other = NULL;
+	cq->resize_buffer = NULL;
 	spin_unlock_irq(&cq->lock);
 	return err;
 }
 
-static int mlx4r_resize_cq(struct ib_cq *ibcq, mlx4r_cqe_count entries, struct ib_udata *udata)
+int mlx4r_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata)
 {
-	struct mlx4r_queue_plan plan = { .user = mlx4r_caller(udata), .card_writes = true };
+	struct mlx4r_queue_attr queue_attr = { .hca_writes = true };
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
 	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
-	struct mlx4r_resize_request request = {};
+	struct mlx4r_resize_request ucmd = {};
 	struct mlx4r_buffer buffer;
 	struct mlx4r_refusal why;
-	u32 slots;
+	u32 cqe_cnt;
 	int err;
 
-	if (mlx4r_cq_slots(&dev->core->caps, entries, &slots, &why))
+	if (mlx4r_calc_cq_size(&dev->mdev->caps, cqe, &cqe_cnt, &why))
 		return mlx4r_refuse(dev, "resize_cq", &why);
 
 	guard(mutex)(&cq->resize_mutex);
-	if (slots == cq->slots)
+	if (cqe_cnt == cq->cqe_cnt)
 		return 0;
 
-	err = udata ? mlx4r_get_request(udata, &request, sizeof(request)) : 0;
+	err = udata ? mlx4r_copy_from_udata(udata, &ucmd, sizeof(ucmd)) : 0;
 	if (err)
 		return err;
 
-	plan.place.ring = request.ring;
-	plan.bytes = (size_t)slots * cq->slot_bytes;
-	err = mlx4r_buffer_create(dev, &buffer, &plan);
+	queue_attr.ucontext = mlx4r_udata_to_ucontext(udata);
+	queue_attr.ucmd.ring = ucmd.ring;
+	queue_attr.bytes = (size_t)cqe_cnt * cq->cqe_size;
+	err = mlx4r_buffer_create(dev, &buffer, &queue_attr);
 	if (err)
 		return err;
 
-	err = move_to(dev, cq, &buffer, slots);
+	err = resize_cq_hw(dev, cq, &buffer, cqe_cnt);
 	mlx4r_buffer_destroy(dev, &buffer);
 	return err;
 }
 
-static int mlx4r_moderate_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
+static int mlx4r_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 {
-	return mlx4_cq_modify(to_mlx4r_dev(ibcq->device)->core, &to_mlx4r_cq(ibcq)->core, count,
+	return mlx4_cq_modify(to_mlx4r_dev(ibcq->device)->mdev, &to_mlx4r_cq(ibcq)->mcq, count,
 			      usecs);
 }
 
 const struct ib_device_ops mlx4r_cq_ops = {
-	.create_cq = mlx4r_create_cq,
 	.destroy_cq = mlx4r_destroy_cq,
-	.resize_cq = mlx4r_resize_cq,
-	.modify_cq = mlx4r_moderate_cq,
+	.modify_cq = mlx4r_modify_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, mlx4r_cq, ibcq),
 };

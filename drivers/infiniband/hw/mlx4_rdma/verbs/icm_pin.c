@@ -2,11 +2,10 @@
 /*
  * mlx4_core allocates QPNs round-robin and maps ICM per chunk. Keep the last destroyed QP's
  * reference on its chunks, so that a create/destroy loop does not map and unmap them each
- * time, at up to ten commands. That pins one chunk of each of five tables, 1.25 MiB, and
- * neither a QPN nor a QP context.
+ * time, at up to ten commands. The pin holds one chunk of each of five tables, 1.25 MiB,
+ * and neither a QPN nor a QP context.
  */
-#include "hw/defs.h"
-#include "verbs/qp.h"
+#include "verbs/verbs.h"
 
 /* mlx4_core drops a reference on ICM only by freeing a QP. No event can find this one. */
 static void put_icm(struct mlx4r_dev *dev, u32 qpn)
@@ -17,7 +16,7 @@ static void put_icm(struct mlx4r_dev *dev, u32 qpn)
 		return;
 
 	init_completion(&mqp.free);
-	mlx4_qp_free(dev->core, &mqp);
+	mlx4_qp_free(dev->mdev, &mqp);
 }
 
 void mlx4r_free_qp_keep_icm(struct mlx4r_dev *dev, struct mlx4_qp *mqp)
@@ -25,7 +24,7 @@ void mlx4r_free_qp_keep_icm(struct mlx4r_dev *dev, struct mlx4_qp *mqp)
 	/* As in mlx4_qp_free(), wait for the event handlers that have found the QP. */
 	if (!refcount_dec_and_test(&mqp->refcount))
 		wait_for_completion(&mqp->free);
-	put_icm(dev, xchg(&dev->icm_pin_qpn, mqp->qpn & ~QP_NUMBER_XRC_TARGET));
+	put_icm(dev, xchg(&dev->icm_pin_qpn, mqp->qpn & ~MLX4R_QPN_XRC_TGT));
 }
 
 void mlx4r_icm_unpin(struct mlx4r_dev *dev)

@@ -1,141 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Attaches UD QPs to multicast groups. */
-#include "verbs/qp.h"
+/* Attaches QPs to multicast groups. */
+#include "verbs/verbs.h"
 
-struct membership {
-	struct list_head link;
-	union ib_gid gid;
-	/* The core attaches a QP once for each LID, but the card knows only the GID. */
+struct mlx4r_mcast {
+	struct list_head node;
+	union ib_gid mgid;
+	/* The RDMA core attaches a QP once for each MLID, but the HCA knows only the MGID. */
 	u32 attachments;
-	/* Where the firmware manages steering, it names each rule. A bond has one on each port. */
-	u64 rules[MLX4_MAX_PORTS];
-	u32 nr_rules;
-	/* The owner has left the group, but the card has not been told. */
-	bool stray;
+	/* With device-managed steering, the firmware's ID of the rule on each port */
+	u64 reg_ids[MLX4_MAX_PORTS];
+	u32 nr_ports;
+	/* The consumer has detached, but the firmware command failed. */
+	bool detach_pending;
 };
 
-static int leave_group(struct mlx4_dev *core, struct mlx4r_qp *qp, struct membership *member)
+static int detach_hw(struct mlx4r_dev *dev, struct mlx4r_qp *qp, struct mlx4r_mcast *mcast)
 {
 	int err = 0;
 
 	lockdep_assert_held(&qp->mutex);
-	while (member->nr_rules && !err) {
-		err = mlx4_multicast_detach(core, &qp->core, member->gid.raw, MLX4_PROT_IB_IPV6,
-					    member->rules[member->nr_rules - 1]);
-		member->nr_rules -= !err;
+	while (mcast->nr_ports && !err) {
+		err = mlx4_multicast_detach(dev->mdev, &qp->mqp, mcast->mgid.raw, MLX4_PROT_IB_IPV6,
+					    mcast->reg_ids[mcast->nr_ports - 1]);
+		mcast->nr_ports -= !err;
 	}
 	return err;
 }
 
-static int join_group(struct mlx4_dev *core, struct mlx4r_qp *qp, struct membership *member)
+static int attach_hw(struct mlx4r_dev *dev, struct mlx4r_qp *qp, struct mlx4r_mcast *mcast)
 {
-	bool managed = core->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED;
-	/* A steering rule belongs to a port. A bond has two, and a QP in RESET may get either. */
-	bool all_ports = managed && (mlx4_is_bonded(core) || !qp->settings.port);
-	u32 port = all_ports ? 1 : qp->settings.port;
-	u32 last = all_ports ? core->caps.num_ports : port;
+	u32 port = qp->attrs.port, last_port = port;
 	int err = 0;
 
 	lockdep_assert_held(&qp->mutex);
-	for (; port <= last && !err; port++) {
-		err = mlx4_multicast_attach(core, &qp->core, member->gid.raw, port,
-					    qp->blocks_own_multicast, MLX4_PROT_IB_IPV6,
-					    &member->rules[member->nr_rules]);
-		member->nr_rules += !err;
+	/* A steering rule belongs to one port. A QP in RESET has none yet, and may get either. */
+	if (dev->mdev->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED) {
+		last_port = port ? mlx4r_last_phys_port(dev, port) : dev->mdev->caps.num_ports;
+		port = port ?: 1;
+	}
+
+	for (; port <= last_port && !err; port++) {
+		err = mlx4_multicast_attach(dev->mdev, &qp->mqp, mcast->mgid.raw, port,
+					    qp->block_mcast_loopback, MLX4_PROT_IB_IPV6,
+					    &mcast->reg_ids[mcast->nr_ports]);
+		mcast->nr_ports += !err;
 	}
 	if (err)
-		leave_group(core, qp, member);
+		detach_hw(dev, qp, mcast);
 	return err;
 }
 
-static int end_membership(struct mlx4r_qp *qp, struct membership *member)
+static int detach_and_free(struct mlx4r_qp *qp, struct mlx4r_mcast *mcast)
 {
-	int err = leave_group(to_mlx4r_dev(qp->ibqp.device)->core, qp, member);
+	int err = detach_hw(to_mlx4r_dev(qp->ibqp.device), qp, mcast);
 
-	member->stray = true;
+	mcast->detach_pending = true;
 	if (err)
 		return err;
 
-	list_del(&member->link);
-	kfree(member);
+	list_del(&mcast->node);
+	kfree(mcast);
 	return 0;
 }
 
-static int end_strays(struct mlx4r_qp *qp)
+static int retry_detach_locked(struct mlx4r_qp *qp)
 {
-	struct membership *member, *next;
+	struct mlx4r_mcast *mcast, *next;
 	int err = 0;
 
-	list_for_each_entry_safe(member, next, &qp->groups, link)
-		if (member->stray && !err)
-			err = end_membership(qp, member);
+	list_for_each_entry_safe(mcast, next, &qp->mcast_list, node)
+		if (mcast->detach_pending && !err)
+			err = detach_and_free(qp, mcast);
 	return err;
 }
 
-int mlx4r_mcast_settle(struct mlx4r_qp *qp)
+int mlx4r_mcast_retry_detach(struct mlx4r_qp *qp)
 {
 	guard(mutex)(&qp->mutex);
-	return end_strays(qp);
+	return retry_detach_locked(qp);
 }
 
-static struct membership *find_membership(struct mlx4r_qp *qp, const union ib_gid *gid)
+static struct mlx4r_mcast *find_mcast(struct mlx4r_qp *qp, const union ib_gid *mgid)
 {
-	struct membership *member;
+	struct mlx4r_mcast *mcast;
 
-	list_for_each_entry(member, &qp->groups, link)
-		if (!member->stray && !memcmp(&member->gid, gid, sizeof(*gid)))
-			return member;
+	list_for_each_entry(mcast, &qp->mcast_list, node)
+		if (!mcast->detach_pending && !memcmp(&mcast->mgid, mgid, sizeof(*mgid)))
+			return mcast;
 	return NULL;
 }
 
-static int mlx4r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+static int mlx4r_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
-	struct membership *member;
+	struct mlx4r_mcast *mcast;
 	int err;
 
 	guard(mutex)(&qp->mutex);
-	member = find_membership(qp, gid);
-	if (member) {
-		member->attachments++;
+	mcast = find_mcast(qp, mgid);
+	if (mcast) {
+		mcast->attachments++;
 		return 0;
 	}
 
-	member = kzalloc(sizeof(*member), GFP_KERNEL);
-	if (!member)
+	mcast = kzalloc(sizeof(*mcast), GFP_KERNEL);
+	if (!mcast)
 		return -ENOMEM;
-	member->gid = *gid;
-	member->attachments = 1;
+	mcast->mgid = *mgid;
+	mcast->attachments = 1;
 
-	err = end_strays(qp) ?: join_group(to_mlx4r_dev(ibqp->device)->core, qp, member);
+	err = retry_detach_locked(qp) ?: attach_hw(to_mlx4r_dev(ibqp->device), qp, mcast);
 	if (err)
-		kfree(member);
+		kfree(mcast);
 	else
-		list_add(&member->link, &qp->groups);
+		list_add(&mcast->node, &qp->mcast_list);
 	return err;
 }
 
 /*
- * ib_uverbs forgets a group whatever the answer, and after an error the core would
- * never let the QP be destroyed. So the driver keeps the debt, and tries again later.
+ * ib_uverbs forgets the group whatever this returns, and after an error the RDMA core would
+ * never let the QP be destroyed. So report success, and retry the detach on the next attach or
+ * in destroy_qp.
  */
-static int mlx4r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+static int mlx4r_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
-	struct membership *member;
+	struct mlx4r_mcast *mcast;
 
 	guard(mutex)(&qp->mutex);
-	member = find_membership(qp, gid);
-	if (!member)
+	mcast = find_mcast(qp, mgid);
+	if (!mcast)
 		return -EINVAL;
-	if (member->attachments > 1) {
-		member->attachments--;
+	if (mcast->attachments > 1) {
+		mcast->attachments--;
 		return 0;
 	}
 
-	if (end_membership(qp, member))
+	if (detach_and_free(qp, mcast))
 		ibdev_warn_ratelimited(ibqp->device, "QP %#x stays in group %pI6c for now\n",
-				       ibqp->qp_num, gid->raw);
+				       ibqp->qp_num, mgid->raw);
 	return 0;
 }
 

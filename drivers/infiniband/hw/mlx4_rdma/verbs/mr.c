@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory regions: registration, re-registration and their end. */
-#include "hw/mr.h"
-#include "verbs/umem.h"
+/* The objects that have an MPT: DMA MRs, user MRs, fast registration MRs, and MWs. */
+#include "verbs/verbs.h"
 
-/* mlx4_mr_alloc() sets the key once it has an MPT, and then asks for MTTs. */
-static void report_no_room(struct mlx4r_dev *dev, const struct mlx4r_mr *mr, int pages)
+/* mlx4_mr_alloc() sets the key once it has an MPT, and then allocates the MTTs. */
+static void report_mr_alloc_failure(struct mlx4r_dev *dev, const struct mlx4r_mr *mr, int npages)
 {
-	if (mr->core.key)
-		mlx4r_report_no_mtts(dev, pages);
+	if (mr->mmr.key)
+		mlx4r_report_no_mtts(dev, npages);
 	else
 		ibdev_info_ratelimited(&dev->ibdev,
 				       "out of MPTs: the card has %d MRs and MWs; register fewer, larger regions\n",
-				       dev->core->quotas.mpt);
+				       dev->mdev->quotas.mpt);
 }
 
-struct mlx4r_mr *mlx4r_mr_create(struct ib_pd *pd, u64 iova, u64 bytes, u32 rights,
-				 const struct mlx4r_pinned *memory)
+/*
+ * Creates an MR and passes its MPT to the HCA. With no @pages->npages the MR maps DMA addresses
+ * directly. With pages but no umem, its MTTs wait for a fast registration.
+ */
+static struct mlx4r_mr *create_mr(struct ib_pd *pd, u64 iova, u64 length, u32 mpt_access,
+				  const struct mlx4r_pinned *pages)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(pd->device);
 	struct mlx4r_mr *mr;
@@ -25,27 +28,27 @@ struct mlx4r_mr *mlx4r_mr_create(struct ib_pd *pd, u64 iova, u64 bytes, u32 righ
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	err = mlx4_mr_alloc(dev->core, mlx4r_pd_number(pd), iova, bytes, rights, memory->pages,
-			    memory->log_page, &mr->core);
+	err = mlx4_mr_alloc(dev->mdev, mlx4r_pdn(pd), iova, length, mpt_access, pages->npages,
+			    pages->page_shift, &mr->mmr);
 	if (err) {
-		report_no_room(dev, mr, memory->pages);
+		report_mr_alloc_failure(dev, mr, pages->npages);
 		goto free;
 	}
 
-	if (memory->umem)
-		err = mlx4r_write_pages(dev, memory, &mr->core.mtt);
+	if (pages->umem)
+		err = mlx4r_write_mtts(dev, pages, &mr->mmr.mtt);
 	if (!err)
-		err = mlx4_mr_enable(dev->core, &mr->core);
+		err = mlx4_mr_enable(dev->mdev, &mr->mmr);
 	if (err)
-		goto release_key;
+		goto free_mpt;
 
-	mr->umem = memory->umem;
-	mr->ibmr.lkey = mr->core.key;
-	mr->ibmr.rkey = mr->core.key;
+	mr->umem = pages->umem;
+	mr->ibmr.lkey = mr->mmr.key;
+	mr->ibmr.rkey = mr->mmr.key;
 	return mr;
 
-release_key:
-	mlx4_mr_free(dev->core, &mr->core);
+free_mpt:
+	mlx4_mr_free(dev->mdev, &mr->mmr);
 free:
 	kfree(mr);
 	return ERR_PTR(err);
@@ -54,194 +57,118 @@ free:
 static struct ib_mr *mlx4r_get_dma_mr(struct ib_pd *pd, int access)
 {
 	static const struct mlx4r_pinned no_pages;
-	struct mlx4r_mr *mr = mlx4r_mr_create(pd, 0, U64_MAX, mlx4r_mr_rights(access), &no_pages);
+	struct mlx4r_mr *mr = create_mr(pd, 0, U64_MAX, mlx4r_mpt_access(access), &no_pages);
 
 	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ibmr;
 }
 
-static bool is_writable_mapping(u64 address)
-{
-	const struct vm_area_struct *vma;
-	bool writable;
-
-	mmap_read_lock(current->mm);
-	vma = vma_lookup(current->mm, untagged_addr((unsigned long)address));
-	writable = vma && (vma->vm_flags & VM_WRITE);
-	mmap_read_unlock(current->mm);
-	return writable;
-}
-
-/* The look at the VMA spares a read-only mapping an attempt that must fail. */
-static int pin_region(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int access,
-		      struct mlx4r_pinned *pinned)
-{
-	if (!ib_access_writable(access) && is_writable_mapping(address))
-		return mlx4r_pin_prefer_writable(dev, address, bytes, iova, access, pinned);
-	return mlx4r_pin(dev, address, bytes, iova, access, pinned);
-}
-
-static struct ib_mr *mlx4r_reg_user_mr(struct ib_pd *pd, u64 address, u64 bytes, u64 iova,
-				       int access, AFTER_DMA_HANDLE(struct ib_udata *udata))
+/* @dmah is always NULL, since only a driver with alloc_dmah can create one. */
+struct ib_mr *mlx4r_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	struct mlx4r_pinned pinned;
 	struct mlx4r_mr *mr;
 	int err;
 
-	err = pin_region(to_mlx4r_dev(pd->device), address, bytes, iova, access, &pinned);
+	err = mlx4r_pin_mr(to_mlx4r_dev(pd->device), start, length, iova, access, &pinned);
 	if (err)
 		return ERR_PTR(err);
 
-	mr = mlx4r_mr_create(pd, iova, bytes, mlx4r_mr_rights(access), &pinned);
+	mr = create_mr(pd, iova, length, mlx4r_mpt_access(access), &pinned);
 	if (IS_ERR(mr)) {
 		ib_umem_release(pinned.umem);
 		return ERR_CAST(mr);
 	}
 
-	mr->ibmr.page_size = BIT(pinned.log_page);
+	mr->ibmr.page_size = BIT(pinned.page_shift);
 	return &mr->ibmr;
 }
 
-/* What an MR is to become. */
-struct revision {
-	u32 pd;
-	u32 rights;
-	bool new_pages;
-	u64 address;
-	u64 bytes;
-	u64 iova;
-	int pin_access;
-	/* Without a umem, the new pages can be pinned only after the old are unpinned. */
-	struct mlx4r_pinned memory;
-};
-
-static int pin_new_pages(struct mlx4r_dev *dev, struct revision *next)
-{
-	return pin_region(dev, next->address, next->bytes, next->iova, next->pin_access,
-			  &next->memory);
-}
-
-/* Gives an MR that has no MTTs those for @pinned. */
-static int map_pages(struct mlx4r_dev *dev, struct mlx4r_mr *mr, u64 iova,
-		     const struct mlx4r_pinned *pinned, struct mlx4_mpt_entry *mpt)
-{
-	int err = mlx4_mr_rereg_mem_write(dev->core, &mr->core, iova, pinned->umem->length,
-					  pinned->pages, pinned->log_page, mpt);
-
-	if (err) {
-		mr->core.mtt.order = -1;
-		mlx4r_report_no_mtts(dev, pinned->pages);
-		return err;
-	}
-
-	err = mlx4r_write_pages(dev, pinned, &mr->core.mtt);
-	if (err)
-		mlx4_mr_rereg_mem_cleanup(dev->core, &mr->core);
-	return err;
-}
-
 /*
- * Points an MPT that software owns at new pages, and leaves the old ones in @next->memory.
- * The old MTTs are freed first, since the table may have no room for both. After a failure
- * the MR gets its old pages back, if they are still pinned.
+ * A page list must be aligned, lie within one 4 KiB page, and stop short of that page's last
+ * 8 bytes, or the HCA fails WRs at random with local protection errors. kmalloc() aligns a power
+ * of two to its size, and one spare entry keeps the list off the end. MLX4_MAX_FAST_REG_PAGES
+ * and the spare fill 4 KiB exactly.
  */
-static int replace_pages(struct mlx4r_dev *dev, struct mlx4r_mr *mr, struct revision *next,
-			 struct mlx4_mpt_entry **mpt)
+static size_t page_list_bytes(u32 npages)
 {
-	const struct mlx4r_pinned old = {
-		.umem = mr->umem,
-		.pages = ib_umem_num_dma_blocks(mr->umem, mr->ibmr.page_size),
-		.log_page = ilog2(mr->ibmr.page_size),
-	};
-	int err = 0;
-
-	mlx4_mr_rereg_mem_cleanup(dev->core, &mr->core);
-	if (!next->memory.umem) {
-		ib_umem_release(mr->umem);
-		mr->umem = NULL;
-		err = pin_new_pages(dev, next);
-	}
-
-	err = err ?: map_pages(dev, mr, next->iova, &next->memory, *mpt);
-	if (err) {
-		if (mr->umem && !map_pages(dev, mr, mr->core.iova, &old, *mpt))
-			mlx4_mr_hw_write_mpt(dev->core, &mr->core, mpt);
-		return err;
-	}
-
-	swap(mr->umem, next->memory.umem);
-	mr->core.iova = next->iova;
-	mr->ibmr.page_size = BIT(next->memory.log_page);
-	return 0;
+	return roundup_pow_of_two(max_t(size_t, (npages + 1) * sizeof(__be64),
+					MLX4R_PAGE_LIST_ALIGN));
 }
 
-static int revise(struct mlx4r_dev *dev, struct mlx4r_mr *mr, struct revision *next)
+static int alloc_page_list(struct ib_device *ibdev, struct mlx4r_page_list *list, u32 npages)
 {
-	struct mlx4_mpt_entry *entry, **handle = &entry;
+	size_t bytes = page_list_bytes(npages);
+
+	list->pages = kzalloc(bytes, GFP_KERNEL);
+	if (!list->pages)
+		return -ENOMEM;
+
+	list->end = list->pages + npages;
+	list->dma = ib_dma_map_single(ibdev, list->pages, bytes, DMA_TO_DEVICE);
+	if (!ib_dma_mapping_error(ibdev, list->dma))
+		return 0;
+
+	kfree(list->pages);
+	return -ENOMEM;
+}
+
+static void free_page_list(struct ib_device *ibdev, struct mlx4r_page_list *list)
+{
+	ib_dma_unmap_single(ibdev, list->dma, page_list_bytes(list->end - list->pages),
+			    DMA_TO_DEVICE);
+	kfree(list->pages);
+}
+
+static struct ib_mr *mlx4r_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_num_sg)
+{
+	const struct mlx4r_pinned mtts_only = { .npages = max_num_sg };
+	struct mlx4r_page_list list = {};
+	struct mlx4r_refusal why;
+	struct mlx4r_mr *mr;
 	int err;
 
-	err = mlx4_mr_hw_get_mpt(dev->core, &mr->core, &handle);
-	if (err)
-		return err;
+	if (mlx4r_outside(&why, "mr_type", type, IB_MR_TYPE_MEM_REG, IB_MR_TYPE_MEM_REG) ||
+	    mlx4r_above(&why, "max_num_sg", max_num_sg, MLX4_MAX_FAST_REG_PAGES))
+		return ERR_PTR(mlx4r_refuse(to_mlx4r_dev(pd->device), "alloc_mr", &why));
 
-	if (next->new_pages)
-		err = replace_pages(dev, mr, next, handle);
-	if (!err)
-		err = mlx4_mr_hw_change_pd(dev->core, *handle, next->pd) ?:
-		      mlx4_mr_hw_change_access(dev->core, *handle, next->rights) ?:
-		      mlx4_mr_hw_write_mpt(dev->core, &mr->core, handle);
-	if (!err)
-		mr->core.access = next->rights;
-	mlx4_mr_hw_put_mpt(dev->core, handle);
-	return err;
-}
-
-/* Pages that were pinned for reading are pinned again before the card may write to them. */
-static int pin_for_writing(struct mlx4r_dev *dev, const struct mlx4r_mr *mr, struct revision *next)
-{
-	int err;
-
-	if (mr->umem->owning_mm != current->mm)
-		return -EACCES;
-
-	next->new_pages = true;
-	next->address = mr->umem->address;
-	next->bytes = mr->umem->length;
-	err = pin_new_pages(dev, next);
-	return err == -EFAULT ? -EACCES : err;
-}
-
-static struct ib_mr *mlx4r_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 bytes,
-					 u64 iova, int access, struct ib_pd *pd,
-					 struct ib_udata *udata)
-{
-	struct mlx4r_dev *dev = to_mlx4r_dev(ibmr->device);
-	struct mlx4r_mr *mr = to_mlx4r_mr(ibmr);
-	struct revision next = {
-		.pd = mlx4r_pd_number(flags & IB_MR_REREG_PD ? pd : ibmr->pd),
-		.rights = flags & IB_MR_REREG_ACCESS ? mlx4r_mr_rights(access) : mr->core.access,
-		.new_pages = flags & IB_MR_REREG_TRANS,
-		.address = address,
-		.bytes = bytes,
-		.iova = flags & IB_MR_REREG_TRANS ? iova : mr->core.iova,
-	};
-	bool writes = next.rights & ~(MLX4_PERM_LOCAL_READ | MLX4_PERM_REMOTE_READ);
-	int err = 0;
-
-	/* An earlier failure has left the MR without pages. It can only be deregistered. */
-	if (!mr->umem)
-		return ERR_PTR(-EINVAL);
-
-	next.pin_access = writes ? IB_ACCESS_LOCAL_WRITE : 0;
-	if (next.new_pages && !mlx4r_must_unpin_first(mr->umem, address, bytes, writes))
-		err = pin_new_pages(dev, &next);
-	else if (!next.new_pages && writes && !mr->umem->writable)
-		err = pin_for_writing(dev, mr, &next);
+	err = alloc_page_list(pd->device, &list, max_num_sg);
 	if (err)
 		return ERR_PTR(err);
 
-	err = revise(dev, mr, &next);
-	ib_umem_release(next.memory.umem);
-	return err ? ERR_PTR(err) : NULL;
+	mr = create_mr(pd, 0, 0, 0, &mtts_only);
+	if (IS_ERR(mr)) {
+		free_page_list(pd->device, &list);
+		return ERR_CAST(mr);
+	}
+
+	mr->page_list = list;
+	return &mr->ibmr;
+}
+
+static int mlx4r_append_page(struct ib_mr *ibmr, u64 dma_addr)
+{
+	struct mlx4r_page_list *list = &to_mlx4r_mr(ibmr)->page_list;
+
+	if (list->next == list->end)
+		return -ENOMEM;
+
+	*list->next++ = cpu_to_be64(dma_addr | MLX4_MTT_FLAG_PRESENT);
+	return 0;
+}
+
+static int mlx4r_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
+			   unsigned int *sg_offset)
+{
+	struct mlx4r_page_list *list = &to_mlx4r_mr(ibmr)->page_list;
+	size_t bytes = (void *)list->end - (void *)list->pages;
+	int mapped;
+
+	ib_dma_sync_single_for_cpu(ibmr->device, list->dma, bytes, DMA_TO_DEVICE);
+	list->next = list->pages;
+	mapped = ib_sg_to_pages(ibmr, sg, sg_nents, sg_offset, mlx4r_append_page);
+	ib_dma_sync_single_for_device(ibmr->device, list->dma, bytes, DMA_TO_DEVICE);
+	return mapped;
 }
 
 static int mlx4r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -249,21 +176,62 @@ static int mlx4r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct mlx4r_mr *mr = to_mlx4r_mr(ibmr);
 	int err;
 
-	/* This fails while a window is bound, and the region then stays whole. */
-	err = mlx4_mr_free(to_mlx4r_dev(ibmr->device)->core, &mr->core);
+	/* HW2SW_MPT fails while an MW is bound, and the MR then stays usable. */
+	err = mlx4_mr_free(to_mlx4r_dev(ibmr->device)->mdev, &mr->mmr);
 	if (err)
 		return err;
 
 	ib_umem_release(mr->umem);
-	if (mr->list.pages)
-		mlx4r_page_list_free(ibmr->device, &mr->list);
+	if (mr->page_list.pages)
+		free_page_list(ibmr->device, &mr->page_list);
 	kfree(mr);
 	return 0;
 }
 
 const struct ib_device_ops mlx4r_mr_ops = {
 	.get_dma_mr = mlx4r_get_dma_mr,
-	.reg_user_mr = mlx4r_reg_user_mr,
-	.rereg_user_mr = mlx4r_rereg_user_mr,
+	.alloc_mr = mlx4r_alloc_mr,
+	.map_mr_sg = mlx4r_map_mr_sg,
 	.dereg_mr = mlx4r_dereg_mr,
+};
+
+/* User space binds an MW with a WR, which bypasses the driver. */
+struct mlx4r_mw {
+	struct ib_mw ibmw;
+	struct mlx4_mw mmw;
+};
+
+static struct mlx4_mw *ibmw_to_mmw(struct ib_mw *ibmw)
+{
+	return &container_of(ibmw, struct mlx4r_mw, ibmw)->mmw;
+}
+
+static int mlx4r_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	enum mlx4_mw_type type = ibmw->type == IB_MW_TYPE_2 ? MLX4_MW_TYPE_2 : MLX4_MW_TYPE_1;
+	struct mlx4_dev *mdev = to_mlx4r_dev(ibmw->device)->mdev;
+	struct mlx4_mw *mmw = ibmw_to_mmw(ibmw);
+	int err;
+
+	err = mlx4_mw_alloc(mdev, mlx4r_pdn(ibmw->pd), type, mmw);
+	if (err)
+		return err;
+
+	ibmw->rkey = mmw->key;
+	err = mlx4_mw_enable(mdev, mmw);
+	if (err)
+		mlx4_mw_free(mdev, mmw);
+	return err;
+}
+
+static int mlx4r_dealloc_mw(struct ib_mw *ibmw)
+{
+	mlx4_mw_free(to_mlx4r_dev(ibmw->device)->mdev, ibmw_to_mmw(ibmw));
+	return 0;
+}
+
+const struct ib_device_ops mlx4r_mw_ops = {
+	.alloc_mw = mlx4r_alloc_mw,
+	.dealloc_mw = mlx4r_dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, mlx4r_mw, ibmw),
 };

@@ -1,127 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a QP holds on an Ethernet port: a source MAC, a VLAN, and perhaps a counter. */
+/* What a QP holds on an Ethernet port: a source MAC, a VLAN, a GID entry, and perhaps a counter. */
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
-#include "verbs/qp.h"
+#include "verbs/verbs.h"
 
-static atomic_t *slot_connections(struct mlx4r_dev *dev, const struct mlx4r_link *link)
+static atomic_t *gid_connections(struct mlx4r_dev *dev, const struct mlx4r_eth_path *path)
 {
-	return &mlx4r_port(dev, link->port)->gids.connections[link->gid_slot];
+	return &mlx4r_port(dev, path->port)->gids.connections[path->gid_index];
 }
 
-static void release_link(struct mlx4r_dev *dev, struct mlx4r_link *link)
+static void release_eth_path(struct mlx4r_dev *dev, struct mlx4r_eth_path *path)
 {
-	if (!link->port)
+	if (!path->port)
 		return;
 
-	if (link->holds_gid)
-		atomic_dec(slot_connections(dev, link));
-	if (link->tagged)
-		mlx4_unregister_vlan(dev->core, link->port, link->vlan);
-	mlx4_unregister_mac(dev->core, link->port, link->mac);
-	link->port = 0;
+	if (path->holds_gid)
+		atomic_dec(gid_connections(dev, path));
+	if (path->tagged)
+		mlx4_unregister_vlan(dev->mdev, path->port, path->vlan);
+	mlx4_unregister_mac(dev->mdev, path->port, path->mac);
+	path->port = 0;
 }
 
-static int claim_link(struct mlx4r_dev *dev, u32 port, struct mlx4r_link *link)
+static int register_mac_vlan(struct mlx4r_dev *dev, u32 port, struct mlx4r_eth_path *path)
 {
 	int index, err;
 
-	index = mlx4_register_mac(dev->core, port, link->mac);
+	index = mlx4_register_mac(dev->mdev, port, path->mac);
 	if (index < 0)
 		return index;
-	link->mac_index = index;
+	path->mac_index = index;
 
-	if (link->tagged) {
-		err = mlx4_register_vlan(dev->core, port, link->vlan, &index);
+	if (path->tagged) {
+		err = mlx4_register_vlan(dev->mdev, port, path->vlan, &index);
 		if (err) {
-			mlx4_unregister_mac(dev->core, port, link->mac);
+			mlx4_unregister_mac(dev->mdev, port, path->mac);
 			return err;
 		}
-		link->vlan_index = index;
+		path->vlan_index = index;
 	}
-	link->port = port;
+	path->port = port;
 	return 0;
 }
 
-/* A connection's source is the netdev that its GID belongs to. */
-static int claim_for_address(struct mlx4r_dev *dev, u32 port, const struct rdma_ah_attr *address,
-			     struct mlx4r_link *link)
+/* A connected QP takes its source MAC and VLAN from the netdev of its source GID. */
+static int acquire_roce_path(struct mlx4r_dev *dev, u32 port, const struct rdma_ah_attr *ah_attr,
+			     struct mlx4r_eth_path *path)
 {
-	const struct ib_gid_attr *source = rdma_ah_read_grh(address)->sgid_attr;
+	const struct ib_gid_attr *sgid_attr = rdma_ah_read_grh(ah_attr)->sgid_attr;
 	u8 mac[ETH_ALEN] __aligned(2);
 	int err;
 
-	if (address->type != RDMA_AH_ATTR_TYPE_ROCE || !source || source->port_num != port)
+	if (ah_attr->type != RDMA_AH_ATTR_TYPE_ROCE || !sgid_attr || sgid_attr->port_num != port)
 		return -EINVAL;
 
-	err = rdma_read_gid_l2_fields(source, &link->vlan, mac);
+	err = rdma_read_gid_l2_fields(sgid_attr, &path->vlan, mac);
 	if (err)
 		return err;
 
-	link->mac = ether_addr_to_u64(mac);
-	link->tagged = link->vlan < VLAN_N_VID;
-	link->gid_slot = mlx4r_gid_slot(dev, source);
-	link->over_udp = source->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
-	err = claim_link(dev, port, link);
+	path->mac = ether_addr_to_u64(mac);
+	path->tagged = path->vlan < VLAN_N_VID;
+	path->gid_index = mlx4r_hw_gid_index(dev, sgid_attr);
+	path->roce_v2 = sgid_attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP;
+	err = register_mac_vlan(dev, port, path);
 	if (err)
 		return err;
 
-	link->holds_gid = true;
-	atomic_inc(slot_connections(dev, link));
+	path->holds_gid = true;
+	atomic_inc(gid_connections(dev, path));
 	return 0;
 }
 
-static bool changes_link(const struct mlx4r_transition *step)
+static bool changes_eth_path(const struct mlx4r_modify_ctx *ctx)
 {
-	return (step->mask & IB_QP_AV) ||
-	       (step->traits->type == IB_QPT_UD && step->next.state == IB_QPS_RTR);
+	return (ctx->mask & IB_QP_AV) ||
+	       (ctx->params->kind == MLX4R_QP_UD && ctx->next.state == IB_QPS_RTR);
 }
 
 /*
  * A bond's UD and raw packet QPs take its two ports in turn. An RSS QP sends nothing, and
  * must name the same port as its WQs.
  */
-static u8 choose_card_port(struct mlx4r_dev *dev, const struct mlx4r_qp *qp, u32 port)
+static u8 choose_tx_port(struct mlx4r_dev *dev, const struct mlx4r_qp *qp, u32 port)
 {
-	if (!mlx4_is_bonded(dev->core) || qp->eth.rss)
+	if (!mlx4_is_bonded(dev->mdev) || qp->params.kind == MLX4R_QP_RSS)
 		return port;
-	return (u32)atomic_inc_return(&dev->bond_turn) % MLX4_MAX_PORTS + 1;
+	return (u32)atomic_inc_return(&dev->bond_next_port) % MLX4_MAX_PORTS + 1;
 }
 
-/* A connected QP hears no multicast, and could leave the counter's port. */
-static bool needs_counter(struct mlx4r_qp *qp, const struct mlx4r_transition *step)
+/* A connected QP needs none: it receives no multicast, and could leave the counter's port. */
+static bool needs_loopback_counter(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx *ctx)
 {
-	return step->next.state == IB_QPS_RTR && qp->blocks_own_multicast &&
-	       !(step->mask & IB_QP_AV) &&
-	       (step->caps->flags2 & MLX4_DEV_CAP_FLAG2_LB_SRC_CHK);
+	return ctx->next.state == IB_QPS_RTR && qp->block_mcast_loopback &&
+	       !(ctx->mask & IB_QP_AV) && (ctx->caps->flags2 & MLX4_DEV_CAP_FLAG2_LB_SRC_CHK);
 }
 
-int mlx4r_link_prepare(struct mlx4r_qp *qp, const struct mlx4r_transition *step,
-		       struct mlx4r_ethernet *next)
+int mlx4r_qp_eth_prepare(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx *ctx,
+			 struct mlx4r_qp_eth *next)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
-	u32 port = step->next.port, counter;
+	u32 port = ctx->next.port, counter;
 	int err = 0;
 
-	if (step->mask & IB_QP_PORT)
-		next->card_port = choose_card_port(dev, qp, port);
+	if (ctx->mask & IB_QP_PORT)
+		next->tx_port = choose_tx_port(dev, qp, port);
 
-	if (changes_link(step)) {
-		next->link = (struct mlx4r_link) {
-			.mac = atomic64_read(&mlx4r_port(dev, next->card_port)->mac),
-		};
-		err = step->mask & IB_QP_AV ?
-		      claim_for_address(dev, port, &step->attr->ah_attr, &next->link) :
-		      claim_link(dev, next->card_port, &next->link);
+	if (changes_eth_path(ctx)) {
+		next->path = (struct mlx4r_eth_path) {};
+		if (ctx->mask & IB_QP_AV) {
+			err = acquire_roce_path(dev, port, &ctx->attr->ah_attr, &next->path);
+		} else {
+			next->path.mac = atomic64_read(&mlx4r_port(dev, next->tx_port)->mac);
+			err = register_mac_vlan(dev, next->tx_port, &next->path);
+		}
 	}
-	if (err || !needs_counter(qp, step))
+	if (err || !needs_loopback_counter(qp, ctx))
 		return err;
 
-	err = mlx4r_counter_claim(dev, port, &counter);
+	err = mlx4r_counter_alloc(dev, port, &counter);
 	if (err) {
-		mlx4r_link_settle(qp, step, next, false);
+		mlx4r_qp_eth_abort(qp, ctx, next);
 		return err;
 	}
 	next->has_counter = true;
@@ -129,25 +129,31 @@ int mlx4r_link_prepare(struct mlx4r_qp *qp, const struct mlx4r_transition *step,
 	return 0;
 }
 
-void mlx4r_link_settle(struct mlx4r_qp *qp, const struct mlx4r_transition *step,
-		       struct mlx4r_ethernet *next, bool made)
+void mlx4r_qp_eth_commit(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx *ctx,
+			 const struct mlx4r_qp_eth *next)
 {
-	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
-
-	if (changes_link(step))
-		release_link(dev, made ? &qp->eth.link : &next->link);
-	if (made)
-		qp->eth = *next;
-	else if (next->has_counter && !qp->eth.has_counter)
-		mlx4r_counter_release(dev, step->next.port, next->counter);
+	if (changes_eth_path(ctx))
+		release_eth_path(to_mlx4r_dev(qp->ibqp.device), &qp->eth.path);
+	qp->eth = *next;
 }
 
-void mlx4r_link_release(struct mlx4r_qp *qp)
+void mlx4r_qp_eth_abort(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx *ctx,
+			struct mlx4r_qp_eth *next)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
 
-	release_link(dev, &qp->eth.link);
+	if (changes_eth_path(ctx))
+		release_eth_path(dev, &next->path);
+	if (next->has_counter && !qp->eth.has_counter)
+		mlx4r_counter_put(dev, ctx->next.port, next->counter);
+}
+
+void mlx4r_qp_eth_release(struct mlx4r_qp *qp)
+{
+	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
+
+	release_eth_path(dev, &qp->eth.path);
 	if (qp->eth.has_counter)
-		mlx4r_counter_release(dev, qp->settings.port, qp->eth.counter);
+		mlx4r_counter_put(dev, qp->attrs.port, qp->eth.counter);
 	qp->eth.has_counter = false;
 }

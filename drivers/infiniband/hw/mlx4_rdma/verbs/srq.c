@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Shared receive queues, basic and XRC: creation, the limit, and events. */
-#include "verbs/cq.h"
-#include "verbs/srq.h"
-#include "trace.h"
+/* Shared receive queues, basic and XRC: creation, the SRQ limit, and events. */
+#include "verbs/verbs.h"
 
-static void event_arrived(struct mlx4_srq *core_srq, enum mlx4_event type)
+static void mlx4r_srq_event(struct mlx4_srq *msrq, enum mlx4_event type)
 {
-	struct ib_srq *ibsrq = &container_of(core_srq, struct mlx4r_srq, core)->ibsrq;
+	struct ib_srq *ibsrq = &container_of(msrq, struct mlx4r_srq, msrq)->ibsrq;
 	struct ib_event event = {
 		.device = ibsrq->device,
 		.element.srq = ibsrq,
@@ -14,62 +12,60 @@ static void event_arrived(struct mlx4_srq *core_srq, enum mlx4_event type)
 							     IB_EVENT_SRQ_ERR,
 	};
 
-	trace_mlx4_rdma_async_event(&event, core_srq->srqn);
-	if (ibsrq->event_handler)
-		ibsrq->event_handler(&event, ibsrq->srq_context);
+	mlx4r_deliver_event(&event, msrq->srqn, ibsrq->event_handler, ibsrq->srq_context);
 }
 
-static int create_memory(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct ib_udata *udata)
+static int create_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct ib_udata *udata)
 {
-	struct mlx4r_queue_plan plan = {
-		.bytes = mlx4r_ring_bytes(&srq->shape),
-		.record_words = 1,
-		/* No stock software gives an SRQ larger pages. */
+	struct mlx4r_queue_attr attr = {
+		.bytes = mlx4r_queue_bytes(&srq->size),
+		.db_words = 1,
+		/* mlx4_ib never gives an SRQ larger MTT pages, so they are untested. */
 		.base_pages_only = true,
-		.user = mlx4r_caller(udata),
+		.ucontext = mlx4r_udata_to_ucontext(udata),
 	};
 	int err;
 
 	if (udata)
-		return mlx4r_get_request(udata, &plan.place, sizeof(plan.place)) ?:
-		       mlx4r_queue_create(dev, &srq->queue, &plan);
+		return mlx4r_copy_from_udata(udata, &attr.ucmd, sizeof(attr.ucmd)) ?:
+		       mlx4r_queue_create(dev, &srq->queue, &attr);
 
-	srq->wr_ids = kvcalloc(srq->shape.slots, sizeof(*srq->wr_ids), GFP_KERNEL);
+	srq->wr_ids = kvcalloc(srq->size.wqe_cnt, sizeof(*srq->wr_ids), GFP_KERNEL);
 	if (!srq->wr_ids)
 		return -ENOMEM;
 
-	err = mlx4r_queue_create(dev, &srq->queue, &plan);
+	err = mlx4r_queue_create(dev, &srq->queue, &attr);
 	if (err) {
 		kvfree(srq->wr_ids);
 		return err;
 	}
-	mlx4r_srq_link_all(srq);
+	mlx4r_srq_init_wqes(srq);
 	return 0;
 }
 
-static void destroy_memory(struct mlx4r_dev *dev, struct mlx4r_srq *srq)
+static void destroy_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq)
 {
 	mlx4r_queue_destroy(dev, &srq->queue);
 	kvfree(srq->wr_ids);
 }
 
-static int hand_to_card(struct mlx4r_dev *dev, struct mlx4r_srq *srq,
-			const struct ib_srq_init_attr *init)
+static int create_srq_hw(struct mlx4r_dev *dev, struct mlx4r_srq *srq,
+			 const struct ib_srq_init_attr *init)
 {
-	/* A basic SRQ completes on its QPs' CQs, and has a domain that no target QP can have. */
-	u32 domain = dev->core->caps.reserved_xrcds;
-	u32 cq = 0;
+	/* A basic SRQ completes on its QPs' CQs, and has an XRCD that no target QP can have. */
+	u32 xrcdn = dev->mdev->caps.reserved_xrcds;
+	u32 cqn = 0;
 
 	if (init->srq_type == IB_SRQT_XRC) {
-		domain = to_mlx4r_xrcd(init->ext.xrc.xrcd)->number;
-		cq = to_mlx4r_cq(init->ext.cq)->core.cqn;
+		xrcdn = to_mlx4r_xrcd(init->ext.xrc.xrcd)->xrcdn;
+		cqn = to_mlx4r_cq(init->ext.cq)->mcq.cqn;
 	}
 
-	srq->core.event = event_arrived;
-	srq->core.max = srq->shape.slots;
-	srq->core.wqe_shift = srq->shape.log_stride;
-	return mlx4_srq_alloc(dev->core, mlx4r_pd_number(srq->ibsrq.pd), cq, domain,
-			      &srq->queue.buffer.mtt, srq->queue.record.dma, &srq->core);
+	srq->msrq.event = mlx4r_srq_event;
+	srq->msrq.max = srq->size.wqe_cnt;
+	srq->msrq.wqe_shift = srq->size.log_stride;
+	return mlx4_srq_alloc(dev->mdev, mlx4r_pdn(srq->ibsrq.pd), cqn, xrcdn,
+			      &srq->queue.buffer.mtt, srq->queue.db.dma, &srq->msrq);
 }
 
 static int mlx4r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
@@ -83,31 +79,31 @@ static int mlx4r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	/* A kernel CQ could hold an XRC SRQ's CQEs for a target QP that has been freed. */
 	if (init->srq_type != IB_SRQT_BASIC && !(init->srq_type == IB_SRQT_XRC && udata))
 		return -EOPNOTSUPP;
-	if (mlx4r_srq_shape(&dev->core->caps, &init->attr, &srq->shape, &why))
+	if (mlx4r_calc_srq_size(&dev->mdev->caps, &init->attr, &srq->size, &why))
 		return mlx4r_refuse(dev, "create_srq", &why);
 
 	spin_lock_init(&srq->lock);
-	err = create_memory(dev, srq, udata);
+	err = create_srq_queue(dev, srq, udata);
 	if (err)
 		return err;
 
-	err = hand_to_card(dev, srq, init);
+	err = create_srq_hw(dev, srq, init);
 	if (err)
-		goto destroy_memory;
+		goto destroy_queue;
 
-	err = mlx4r_put_number(udata, srq->core.srqn);
+	err = mlx4r_respond_number(udata, srq->msrq.srqn);
 	if (err)
-		goto take_back;
+		goto free_srq;
 
 	if (init->srq_type == IB_SRQT_XRC)
-		ibsrq->ext.xrc.srq_num = srq->core.srqn;
-	init->attr.max_wr = srq->shape.capacity;
+		ibsrq->ext.xrc.srq_num = srq->msrq.srqn;
+	init->attr.max_wr = srq->size.max_wr;
 	return 0;
 
-take_back:
-	mlx4_srq_free(dev->core, &srq->core);
-destroy_memory:
-	destroy_memory(dev, srq);
+free_srq:
+	mlx4_srq_free(dev->mdev, &srq->msrq);
+destroy_queue:
+	destroy_srq_queue(dev, srq);
 	return err;
 }
 
@@ -116,8 +112,8 @@ static int mlx4r_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibsrq->device);
 	struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 
-	mlx4_srq_free(dev->core, &srq->core);
-	destroy_memory(dev, srq);
+	mlx4_srq_free(dev->mdev, &srq->msrq);
+	destroy_srq_queue(dev, srq);
 	return 0;
 }
 
@@ -128,15 +124,15 @@ static int mlx4r_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 	struct mlx4r_refusal why;
 
-	/* The card cannot resize an SRQ. */
+	/* The HCA cannot resize an SRQ. */
 	if (mlx4r_above(&why, "IB_SRQ_MAX_WR in attr_mask", mask & IB_SRQ_MAX_WR, 0))
 		return mlx4r_refuse(dev, "modify_srq", &why);
 	if (!(mask & IB_SRQ_LIMIT))
 		return 0;
-	if (mlx4r_above(&why, "srq_limit", attr->srq_limit, srq->shape.capacity))
+	if (mlx4r_above(&why, "srq_limit", attr->srq_limit, srq->size.max_wr))
 		return mlx4r_refuse(dev, "modify_srq", &why);
 
-	return mlx4_srq_arm(dev->core, &srq->core, attr->srq_limit);
+	return mlx4_srq_arm(dev->mdev, &srq->msrq, attr->srq_limit);
 }
 
 static int mlx4r_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
@@ -144,11 +140,11 @@ static int mlx4r_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 	struct mlx4r_srq *srq = to_mlx4r_srq(ibsrq);
 	int limit, err;
 
-	err = mlx4_srq_query(to_mlx4r_dev(ibsrq->device)->core, &srq->core, &limit);
+	err = mlx4_srq_query(to_mlx4r_dev(ibsrq->device)->mdev, &srq->msrq, &limit);
 	if (!err)
 		*attr = (struct ib_srq_attr) {
-			.max_wr = srq->shape.capacity,
-			.max_sge = srq->shape.max_sge,
+			.max_wr = srq->size.max_wr,
+			.max_sge = srq->size.max_sge,
 			.srq_limit = limit,
 		};
 	return err;

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An attribute that is wider than its hardware field keeps its low bits, as under mlx4_ib:
- * programs pass retry_cnt = 10, or a flow label with stray upper bits. The encoders do the
- * masking. The functions here only name each such attribute in a debug line.
+ * applications pass retry_cnt = 10, or a flow label with stray upper bits. The encoders in hw/
+ * do the masking. The functions here only name each such attribute in a debug line.
  */
 #ifndef MLX4R_TRUNCATE_H
 #define MLX4R_TRUNCATE_H
 
 #include "mlx4_rdma.h"
-#include "hw/defs.h"
 
 static __always_inline void mlx4r_log_if_truncated(struct mlx4r_dev *dev, const char *parent,
 						   const char *field, u32 value, u32 mask)
@@ -24,12 +23,12 @@ static __always_inline void mlx4r_log_truncated_av(struct mlx4r_dev *dev, const 
 	bool roce = av->type == RDMA_AH_ATTR_TYPE_ROCE;
 
 	mlx4r_log_if_truncated(dev, name, "sl", rdma_ah_get_sl(av),
-			       roce ? FIELD_MAX(AV_PRIORITY) : FIELD_MAX(AV_SL));
+			       roce ? FIELD_MAX(MLX4R_AV_PRIO) : FIELD_MAX(MLX4R_AV_SL));
 	mlx4r_log_if_truncated(dev, name, "src_path_bits", rdma_ah_get_path_bits(av),
-			       PATH_SOURCE_BITS);
+			       MLX4R_PATH_SRC_BITS);
 	if (rdma_ah_get_ah_flags(av) & IB_AH_GRH)
 		mlx4r_log_if_truncated(dev, name, "grh.flow_label", av->grh.flow_label,
-				       PATH_FLOW_LABEL);
+				       MLX4R_PATH_FLOW_LABEL);
 }
 
 static inline void mlx4r_log_truncated_qp_attr(struct mlx4r_dev *dev, const struct ib_qp_attr *attr,
@@ -40,13 +39,16 @@ static inline void mlx4r_log_truncated_qp_attr(struct mlx4r_dev *dev, const stru
 		const char *name;
 		u32 value, mask;
 	} fields[] = {
-		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, QP_NUMBER },
-		{ IB_QP_TIMEOUT, "timeout", attr->timeout, FIELD_MAX(PATH_ACK_TIMEOUT) },
-		{ IB_QP_ALT_PATH, "alt_timeout", attr->alt_timeout, FIELD_MAX(PATH_ACK_TIMEOUT) },
-		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt, FIELD_MAX(QPC_P1_RETRIES) },
-		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry, FIELD_MAX(QPC_P1_RNR_RETRIES) },
+		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, MLX4R_QPN },
+		{ IB_QP_TIMEOUT, "timeout", attr->timeout, FIELD_MAX(MLX4R_PATH_ACK_TIMEOUT) },
+		{ IB_QP_ALT_PATH, "alt_timeout", attr->alt_timeout,
+		  FIELD_MAX(MLX4R_PATH_ACK_TIMEOUT) },
+		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt,
+		  FIELD_MAX(MLX4R_QPC_P1_RETRY_CNT) },
+		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry,
+		  FIELD_MAX(MLX4R_QPC_P1_RNR_RETRY) },
 		{ IB_QP_MIN_RNR_TIMER, "min_rnr_timer", attr->min_rnr_timer,
-		  FIELD_MAX(QPC_RNR_TIMER) },
+		  FIELD_MAX(MLX4R_QPC_RNR_TIMER) },
 	};
 	size_t i;
 

@@ -1,46 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program's memory: pinned, and described to the card page by page. */
-#include <linux/pagemap.h>
+/* User memory: pinning it, and writing its DMA addresses to MTTs. */
 #include <linux/sched/signal.h>
 
-#include "hw/queue_size.h"
-#include "hw/defs.h"
-#include "verbs/umem.h"
+#include "verbs/verbs.h"
 
-#define PAGE_SIZES	GENMASK(MAX_LOG_PAGE, PAGE_SHIFT)
-/* mlx4_core counts the MTTs of one range in an int, and rounds up. */
-#define MAX_PAGES	BIT(30)
-#define FEW_PAGES	16
+#define PAGE_SIZES	GENMASK(MLX4R_MAX_PAGE_SHIFT, PAGE_SHIFT)
+/* mlx4_core rounds an MTT count up to a power of two, in an int. */
+#define MAX_MTTS	BIT(30)
+#define MTTS_ON_STACK	16
 
-static bool is_over_locked_limit(int err, u64 bytes)
+static bool exceeds_memlock(int err, u64 length)
 {
-	u64 pinned = atomic64_read(&current->mm->pinned_vm) + DIV_ROUND_UP_ULL(bytes, PAGE_SIZE);
+	u64 pinned = atomic64_read(&current->mm->pinned_vm) + DIV_ROUND_UP_ULL(length, PAGE_SIZE);
 
-	/* The core has another error for a limit of zero. */
+	/* ib_umem_get() returns -EPERM for a limit of zero. */
 	if (err == -EPERM)
 		return true;
-	/* A range that is not aligned touches one page more. */
+	/* ">=", since a range that is not aligned touches one page more. */
 	return err == -ENOMEM && pinned >= PFN_DOWN(rlimit(RLIMIT_MEMLOCK));
 }
 
-void mlx4r_use_base_pages(struct mlx4r_pinned *pinned)
+static int pin_with_access(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
+			   struct mlx4r_pinned *pinned)
 {
-	pinned->pages = ib_umem_num_pages(pinned->umem);
-	pinned->log_page = PAGE_SHIFT;
-}
-
-int mlx4r_pin(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int access,
-	      struct mlx4r_pinned *pinned)
-{
-	unsigned long page_bytes;
+	unsigned long page_size;
 	struct ib_umem *umem;
 
-	if (address > ULONG_MAX || bytes > SIZE_MAX)
+	if (start > ULONG_MAX || length > SIZE_MAX)
 		return -EINVAL;
 
-	umem = ib_umem_get_va(&dev->ibdev, address, bytes, access);
+	umem = ib_umem_get_va(&dev->ibdev, start, length, access);
 	if (IS_ERR(umem)) {
-		if (is_over_locked_limit(PTR_ERR(umem), bytes))
+		if (exceeds_memlock(PTR_ERR(umem), length))
 			ibdev_info_ratelimited(&dev->ibdev,
 					       "pid %d may lock only %lu bytes: raise ulimit -l\n",
 					       task_tgid_nr(current), rlimit(RLIMIT_MEMLOCK));
@@ -48,105 +39,110 @@ int mlx4r_pin(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int acces
 	}
 
 	/* The RDMA core finds no page size for an empty range, or one whose IOVAs wrap. */
-	page_bytes = ib_umem_find_best_pgsz(umem, PAGE_SIZES, iova) ?: PAGE_SIZE;
-	if (ib_umem_num_dma_blocks(umem, page_bytes) > MAX_PAGES) {
-		ibdev_dbg(&dev->ibdev, "%llu bytes at %#llx need too many MTTs\n", bytes, address);
+	page_size = ib_umem_find_best_pgsz(umem, PAGE_SIZES, iova) ?: PAGE_SIZE;
+	if (ib_umem_num_dma_blocks(umem, page_size) > MAX_MTTS) {
+		ibdev_dbg(&dev->ibdev, "%llu bytes at %#llx need too many MTTs\n", length, start);
 		ib_umem_release(umem);
 		return -EINVAL;
 	}
 
 	pinned->umem = umem;
-	pinned->pages = ib_umem_num_dma_blocks(umem, page_bytes);
-	pinned->log_page = ilog2(page_bytes);
+	pinned->npages = ib_umem_num_dma_blocks(umem, page_size);
+	pinned->page_shift = ilog2(page_size);
 	return 0;
 }
 
 /* A read-only mapping refuses the first attempt, and so does a shared mapping of a file. */
-int mlx4r_pin_prefer_writable(struct mlx4r_dev *dev, u64 address, u64 bytes, u64 iova, int access,
-			      struct mlx4r_pinned *pinned)
+int mlx4r_pin(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
+	      struct mlx4r_pinned *pinned)
 {
-	int err = mlx4r_pin(dev, address, bytes, iova, access | IB_ACCESS_LOCAL_WRITE, pinned);
+	int err = pin_with_access(dev, start, length, iova, access | IB_ACCESS_LOCAL_WRITE, pinned);
 
 	if (err != -EFAULT || ib_access_writable(access))
 		return err;
-	return mlx4r_pin(dev, address, bytes, iova, access, pinned);
+	return pin_with_access(dev, start, length, iova, access, pinned);
 }
 
-bool mlx4r_must_unpin_first(struct ib_umem *old, u64 address, u64 bytes, bool writable)
+static bool is_writable_mapping(u64 start)
 {
-	u64 limit = PFN_DOWN(rlimit(RLIMIT_MEMLOCK));
-	u64 with_both = atomic64_read(&current->mm->pinned_vm) +
-			PFN_UP(offset_in_page(address) + bytes);
-	const char __user *start = u64_to_user_ptr(address);
+	const struct vm_area_struct *vma;
+	bool writable;
 
-	if (with_both <= limit || old->owning_mm != current->mm ||
-	    with_both - ib_umem_num_pages(old) > limit || capable(CAP_IPC_LOCK))
-		return false;
-
-	/* An MR is not given up for a range that cannot be pinned anyway. */
-	return writable ? !fault_in_safe_writeable(start, bytes) : !fault_in_readable(start, bytes);
+	mmap_read_lock(current->mm);
+	vma = vma_lookup(current->mm, untagged_addr((unsigned long)start));
+	writable = vma && (vma->vm_flags & VM_WRITE);
+	mmap_read_unlock(current->mm);
+	return writable;
 }
 
-void mlx4r_report_no_mtts(struct mlx4r_dev *dev, int pages)
+int mlx4r_pin_mr(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
+		 struct mlx4r_pinned *pinned)
 {
-	int advice = mlx4r_log_mtts_per_seg_to_double(&dev->core->caps);
+	if (!ib_access_writable(access) && is_writable_mapping(start))
+		return mlx4r_pin(dev, start, length, iova, access, pinned);
+	return pin_with_access(dev, start, length, iova, access, pinned);
+}
+
+void mlx4r_report_no_mtts(struct mlx4r_dev *dev, int npages)
+{
+	int advice = mlx4r_log_mtts_per_seg_to_double(&dev->mdev->caps);
 
 	if (advice)
 		ibdev_info_ratelimited(&dev->ibdev,
 				       "out of MTTs: no run of %d is free among %d; log_mtts_per_seg=%d for mlx4_core doubles the table, and huge pages need fewer\n",
-				       pages, dev->core->quotas.mtt, advice);
+				       npages, dev->mdev->quotas.mtt, advice);
 	else
 		ibdev_info_ratelimited(&dev->ibdev,
 				       "out of MTTs: no run of %d is free among %d; no log_mtts_per_seg makes the table larger, but huge pages need fewer\n",
-				       pages, dev->core->quotas.mtt);
+				       npages, dev->mdev->quotas.mtt);
 }
 
-/* Writes @room pages at a time. The RDMA core's block iterator would cost a call for each. */
-static int write_in_batches(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
-			    struct mlx4_mtt *mtt, u64 *batch, int room)
+/* Walks the scatterlist itself: rdma_umem_for_each_dma_block() costs a call for each page. */
+static int write_mtt_batches(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
+			     struct mlx4_mtt *mtt, u64 *batch, int batch_size)
 {
-	u64 page_bytes = BIT_ULL(pinned->log_page), end = 0;
+	u64 page_size = BIT_ULL(pinned->page_shift), end = 0;
 	int written = 0, count = 0, err;
-	struct scatterlist *piece;
+	struct scatterlist *sg;
 	unsigned int i;
 
-	for_each_sgtable_dma_sg(&pinned->umem->sgt_append.sgt, piece, i) {
-		u64 start = sg_dma_address(piece);
-		/* A piece that goes on from the last may begin in a page that has been taken. */
-		u64 page = i && start == end ? ALIGN(start, page_bytes) :
-					       ALIGN_DOWN(start, page_bytes);
+	for_each_sgtable_dma_sg(&pinned->umem->sgt_append.sgt, sg, i) {
+		u64 start = sg_dma_address(sg);
+		/* An element that continues the last may begin in a page that has its MTT. */
+		u64 page = i && start == end ? ALIGN(start, page_size) :
+					       ALIGN_DOWN(start, page_size);
 
-		for (end = start + sg_dma_len(piece); page < end; page += page_bytes) {
+		for (end = start + sg_dma_len(sg); page < end; page += page_size) {
 			batch[count++] = page;
-			if (count < room)
+			if (count < batch_size)
 				continue;
 
-			err = mlx4_write_mtt(dev->core, mtt, written, count, batch);
+			err = mlx4_write_mtt(dev->mdev, mtt, written, count, batch);
 			written += count;
-			if (err || written == pinned->pages)
+			if (err || written == pinned->npages)
 				return err;
-			room = min(room, pinned->pages - written);
+			batch_size = min(batch_size, pinned->npages - written);
 			count = 0;
 		}
 	}
-	/* The core has counted pages that are not there. */
+	/* ib_umem_num_dma_blocks() counted more pages than the scatterlist has. */
 	return -EFAULT;
 }
 
-int mlx4r_write_pages(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
-		      struct mlx4_mtt *mtt)
+int mlx4r_write_mtts(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
+		     struct mlx4_mtt *mtt)
 {
-	int room = min_t(int, pinned->pages, PAGE_SIZE / sizeof(u64));
-	u64 few[FEW_PAGES], *batch = few;
+	int batch_size = min_t(int, pinned->npages, PAGE_SIZE / sizeof(u64));
+	u64 on_stack[MTTS_ON_STACK], *batch = on_stack;
 	int err;
 
-	if (room > FEW_PAGES)
-		batch = kmalloc_array(room, sizeof(*batch), GFP_KERNEL | __GFP_NOWARN);
+	if (batch_size > MTTS_ON_STACK)
+		batch = kmalloc_array(batch_size, sizeof(*batch), GFP_KERNEL | __GFP_NOWARN);
 	if (!batch)
-		return write_in_batches(dev, pinned, mtt, few, FEW_PAGES);
+		return write_mtt_batches(dev, pinned, mtt, on_stack, MTTS_ON_STACK);
 
-	err = write_in_batches(dev, pinned, mtt, batch, room);
-	if (batch != few)
+	err = write_mtt_batches(dev, pinned, mtt, batch, batch_size);
+	if (batch != on_stack)
 		kfree(batch);
 	return err;
 }

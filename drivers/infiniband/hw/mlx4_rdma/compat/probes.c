@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The top Kbuild compiles each section alone, and defines HAVE_X for compat.h if
- * PROBE_HAVE_X compiles. Distributions backport, so a version number says too little.
+ * Kbuild.probes compiles each section alone, and defines HAVE_X if PROBE_HAVE_X compiles.
+ * Distributions backport, so a kernel's version number says too little.
  */
 
 #define TYPE_OF(verb)			typeof_member(const struct ib_device_ops, verb)
@@ -31,6 +31,16 @@ void *probe = vm_flags_clear;
 #ifdef PROBE_HAVE_UMEM_GET_VA
 #include <rdma/ib_umem.h>
 void *probe = ib_umem_get_va;
+#endif
+
+#ifdef PROBE_HAVE_UMEM_START_DMA_ADDR
+#include <rdma/ib_umem.h>
+void *probe = ib_umem_start_dma_addr;
+#endif
+
+#ifdef PROBE_HAVE_UDATA_IN_EMPTY
+#include <rdma/uverbs_ioctl.h>
+void *probe = ib_is_udata_in_empty;
 #endif
 
 #ifdef PROBE_HAVE_CREATE_CQ_BUNDLE
@@ -69,20 +79,32 @@ VERB_IS(counter_unbind_qp, int, struct ib_qp *, u32);
 HAS_VERB(fill_res_srq_entry);
 #endif
 
-/* This comes last, and stops the build if compat.h is not enough for the kernel. */
+/* The last probe stops the build if compat/ is not enough for the kernel. */
 #ifdef PROBE_SUPPORTED
 #include <linux/cleanup.h>
 #include "compat/compat.h"
 
-VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *, struct mlx4r_cq_call *);
-VERB_IS(resize_cq, int, struct ib_cq *, mlx4r_cqe_count, struct ib_udata *);
-VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int,
-	AFTER_DMA_HANDLE(struct ib_udata *));
-VERB_IS(counter_unbind_qp, int, BEFORE_COUNTER_PORT(struct ib_qp *));
-
-struct ib_device_attr attr = { .kernel_cap_flags = IBK_LOCAL_DMA_LKEY };
-void *pin = ib_umem_get_va;
+#ifndef HAVE_CREATE_CQ_BUNDLE
+VERB_IS(create_cq, int, struct ib_cq *, const struct ib_cq_init_attr *, struct ib_udata *);
+#endif
+#ifdef HAVE_RESIZE_USER_CQ
+VERB_IS(resize_user_cq, int, struct ib_cq *, unsigned int, struct ib_udata *);
+#else
+VERB_IS(resize_cq, int, struct ib_cq *, int, struct ib_udata *);
+#endif
+#ifdef HAVE_DMA_HANDLE
+VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, struct ib_dmah *,
+	struct ib_udata *);
+#else
+VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, struct ib_udata *);
+#endif
+#ifndef HAVE_COUNTER_PORT
+VERB_IS(counter_unbind_qp, int, struct ib_qp *);
+#endif
 #ifndef HAVE_AUXILIARY_MLX4
 void *bind = mlx4_register_interface;
 #endif
+
+struct ib_device_attr attr = { .kernel_cap_flags = IBK_LOCAL_DMA_LKEY };
+void *pin = ib_umem_get_va;
 #endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The data path of kernel consumers. User space posts and polls without entering the kernel. */
+#ifndef MLX4R_DATAPATH_H
+#define MLX4R_DATAPATH_H
+
+#include "objects.h"
+
+/*
+ * An entry of dev->kernel_qps. The RDMA core frees a QP with no grace period, and destroy_qp
+ * waits only for the pollers of the QP's own CQs. So a poller checks here, under RCU, that a
+ * CQE's QP completes on its CQ before it touches the QP.
+ */
+struct mlx4r_kernel_qp {
+	const struct ib_cq *send_cq;
+	const struct ib_cq *recv_cq;
+	struct mlx4r_qp *qp;
+	struct rcu_head rcu;
+};
+
+/* No WQE or CQE crosses a page. */
+static __always_inline void *mlx4r_buffer_at(struct mlx4r_buffer *buffer, u32 offset)
+{
+	const struct mlx4_buf *buf = &buffer->kernel;
+
+	/* mlx4_buf_offset() is not always inlined, and divides a signed offset. */
+	if (buf->nbufs == 1)
+		return buf->direct.buf + offset;
+	return buf->page_list[offset / PAGE_SIZE].buf + offset % PAGE_SIZE;
+}
+
+static __always_inline void *mlx4r_ring_wqe(struct mlx4r_qp *qp, const struct mlx4r_ring *ring,
+					    u32 counter)
+{
+	u32 index = counter & (ring->size.wqe_cnt - 1);
+
+	return mlx4r_buffer_at(&qp->queue.buffer,
+			       ring->size.offset + (index << ring->size.log_stride));
+}
+
+static inline bool mlx4r_ring_is_full(const struct mlx4r_ring *ring, u32 head)
+{
+	/* Reuse a WQE only after the poller has read its wr_id. Pairs with mlx4r_ring_retire(). */
+	return head - smp_load_acquire(&ring->tail) >= ring->size.max_wr;
+}
+
+/* Completes the oldest @unsignaled WRs and the one after them, whose wr_id it returns. */
+static inline bool mlx4r_ring_retire(struct mlx4r_ring *ring, u32 unsignaled, u64 *wr_id)
+{
+	u32 counter = ring->tail + unsignaled;
+
+	if (unsignaled >= READ_ONCE(ring->head) - ring->tail)
+		return false;
+
+	*wr_id = ring->wr_ids[counter & (ring->size.wqe_cnt - 1)];
+	/* Read the wr_id before a poster can reuse the WQE. Pairs with mlx4r_ring_is_full(). */
+	smp_store_release(&ring->tail, counter + 1);
+	return true;
+}
+
+extern const struct ib_device_ops mlx4r_send_ops, mlx4r_recv_ops, mlx4r_poll_ops;
+
+/* send.c */
+void mlx4r_sq_init_wqes(struct mlx4r_qp *qp);
+
+/* recv.c */
+void mlx4r_srq_init_wqes(struct mlx4r_srq *srq);
+/* Needs interrupts off. Returns false if the SRQ has no such WQE. @wr_id may be NULL. */
+bool mlx4r_srq_free_wqe(struct mlx4r_srq *srq, u16 index, u64 *wr_id);
+
+/* poll.c. The first three need cq->lock. Only the swap also serves user CQs. */
+u32 mlx4r_cq_outstanding(struct mlx4r_cq *cq);
+void mlx4r_cq_swap_buffers(struct mlx4r_cq *cq);
+/* After the HCA has moved to the new buffer, copies the unpolled CQEs there and swaps. */
+void mlx4r_cq_finish_resize(struct mlx4r_cq *cq);
+/* Removes the CQEs of a QP that has been reset, and empties its work queues. May sleep. */
+void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
+/* Between these two calls, the pollers of the QP's CQs can find it. */
+int mlx4r_add_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
+void mlx4r_remove_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
+
+/* flush.c */
+void mlx4r_flush_init(struct mlx4r_qp *qp);
+void mlx4r_flush_stop(struct mlx4r_qp *qp);
+void mlx4r_flush_all_qps(struct mlx4r_dev *dev);
+/* Call after posting to a work queue that has sw_flush set. */
+void mlx4r_schedule_flush(struct mlx4r_qp *qp);
+/* Completes WRs of the work queues on cq->flush_list. Needs cq->lock. */
+int mlx4r_poll_flushed(struct mlx4r_cq *cq, int num_entries, struct ib_wc *wc);
+
+/* qp_event.c */
+/* Traces the event of a QP, CQ, SRQ or WQ, and calls the consumer's @handler if it has one. */
+void mlx4r_deliver_event(struct ib_event *event, u32 number,
+			 void (*handler)(struct ib_event *, void *), void *context);
+void mlx4r_qp_events_init(struct mlx4r_qp *qp);
+void mlx4r_raise_qp_event(struct mlx4r_qp *qp, enum mlx4_event type);
+/* Call when neither mlx4_core nor the software flush can raise further events. */
+void mlx4r_qp_events_stop(struct mlx4r_qp *qp);
+
+#endif
