@@ -23,7 +23,7 @@ tool:
 	@echo '#include <infiniband/mlx4dv.h>' | $(CC) -E - >/dev/null 2>&1 || { echo \
 		"the headers of libibverbs are missing: install the package libibverbs-dev" \
 		"or rdma-core-devel" >&2; exit 1; }
-	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tests/verbs O=../../build/tool WERROR=
+	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tests/user O=../../build/tool WERROR= verbs-test
 
 install: modules tool python
 	@scripts/install module tool activate

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs tests/bench under both drivers, and prints their figures side by side."""
+"""Runs tests/user/bench under both drivers, and prints their figures side by side."""
 
 import argparse
 import subprocess
@@ -74,7 +74,7 @@ def run(boot: Boot, parts: Sequence[str]) -> Figures:
     with (logs / "output").open("w") as out:
         lab = subprocess.Popen([str(CHECKOUT / "scripts/lab"), "run", "--adapter", "cx3pro",
                                 "--modules", "--logs", str(logs), *boot.options, "--",
-                                "/src/tests/bench/run.sh", *parts],
+                                "/src/tests/user/bench/run.sh", *parts],
                                stdin=subprocess.DEVNULL, stdout=out, stderr=out)
     try:
         if lab.wait():

@@ -51,14 +51,19 @@ def kernel_flags(debian: tree.Tree) -> list[str]:
     return [*flags(command, headers, places), "-I", str(CHECKOUT / build.DRIVER)]
 
 
-def user_flags(debian: tree.Tree, directory: Path) -> list[str]:
+def user_flags(debian: tree.Tree, directory: Path) -> dict[Path, list[str]]:
+    """The flags of each source that the directory's Makefile compiles."""
     inside = f"/src/{directory.relative_to(CHECKOUT)}"
     lines = output(debian, ["make", "-nB", "-C", inside, "O=/tmp"]).replace("\\\n", " ")
-    command = next(line for line in lines.splitlines() if re.search(r"\.c\b", line))
-    if command.startswith("mpicc"):
-        command += " " + output(debian, ["mpicc", "--showme:compile"])
-    return [f"--sysroot={debian.root}",
-            *flags(command, inside, {"/src": CHECKOUT, "/": debian.root})]
+    found = {}
+    for command in lines.splitlines():
+        if command.startswith("mpicc"):
+            command += " " + output(debian, ["mpicc", "--showme:compile"])
+        for name in re.findall(r"\S+\.c\b", command):
+            found[(directory / name).resolve()] = [
+                f"--sysroot={debian.root}",
+                *flags(command, inside, {"/src": CHECKOUT, "/": debian.root})]
+    return found
 
 
 def database() -> Path:
@@ -66,14 +71,17 @@ def database() -> Path:
     sources = [path for top in ("drivers", "scripts/guest", "tests", "tools")
                for path in sorted((CHECKOUT / top).rglob("*.c")) if ".mod" not in path.suffixes]
     # Code below a Makefile is a program. Only the checkout's own Makefile is above a module.
-    known = {CHECKOUT: kernel_flags(debian)}
+    known = {CHECKOUT: {CHECKOUT: kernel_flags(debian)}}
     entries = []
     for source in sources:
-        home = next(parent for parent in source.parents if (parent / "Makefile").exists())
+        home = (CHECKOUT / "tests/user" if source.is_relative_to(CHECKOUT / "tests/lib") else
+                next(parent for parent in source.parents if (parent / "Makefile").exists()))
         if home not in known:
             known[home] = user_flags(debian, home)
+        # A source that the default goal does not build takes the flags of the first that it does.
+        chosen = known[home].get(source) or next(iter(known[home].values()))
         entries.append({"directory": str(home), "file": str(source),
-                        "arguments": ["cc", *known[home], "-c", str(source)]})
+                        "arguments": ["cc", *chosen, "-c", str(source)]})
     path = CHECKOUT / "compile_commands.json"
     path.write_text(json.dumps(entries, indent=1) + "\n")
     return path

@@ -81,16 +81,17 @@ def packaging() -> list[Job]:
     """What an owner gets: the package, `make install` and the manual."""
     scripts = CHECKOUT / "scripts"
     return [Job("install/package", (str(scripts / "test-package"),)),
-            Job("install/make", (LAB, "exec", "--", "tests/install/make-install")),
+            Job("install/make", (LAB, "exec", "--", "tests/host/install/make-install")),
             Job("docs", (str(scripts / "workshop"), "--tap", "docs"))]
 
 
 def builds() -> list[Job]:
     """lint/kbuild does the same for the default kernel."""
     variables = {"6.1": (), "latest": (), "arm64": (), "clang": ("CC=clang",)}
-    return [*(Job(f"build/{kernel}", (LAB, "exec", "--kernel", kernel, "--", "tests/builds/clean",
-                                      *variables[kernel])) for kernel in variables),
-            Job("build/refusals", (LAB, "exec", "--", "tests/builds/refusals"))]
+    return [*(Job(f"build/{kernel}", (LAB, "exec", "--kernel", kernel, "--",
+                                      "tests/host/builds/clean", *variables[kernel]))
+              for kernel in variables),
+            Job("build/refusals", (LAB, "exec", "--", "tests/host/builds/refusals"))]
 
 
 def boots(tier: str) -> list[Job]:

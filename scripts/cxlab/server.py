@@ -16,10 +16,10 @@ from .console import Console
 from .hub import Frame, start_frame
 from .lab import POLL_SECONDS, Lab
 
-TEST = CHECKOUT / "tests/install"
+TEST = CHECKOUT / "tests/host/install"
 HOST = "host1"
 STAGE_SECONDS = 7200
-# The stages of tests/install/stages.sh. Each has a boot, with these arguments.
+# The stages of tests/host/install/stages.sh. Each has a boot, with these arguments.
 STAGES = {
     "install": [],
     # As on most machines, leave the card to the rules of the real root.
@@ -52,7 +52,8 @@ class Disk:
         shutil.copy(TEST / "lab-relay.service", local / "lib/systemd/system")
         shutil.copy(BUILD / "bin/lab-relay", local)
         shutil.copy(package, local / "package.deb")
-        scripts = "scripts/guest/lib.sh", "tests/scenarios/lib.sh", "tests/install/stages.sh"
+        scripts = ("scripts/guest/lib.sh", "tests/scenarios/lib/common.sh",
+                   "tests/host/install/stages.sh")
         lines = [line for name in scripts for line in (CHECKOUT / name).read_text().splitlines()]
         (local / "stages").write_text("".join(f"{line}\n" for line in lines
                                               if not line.startswith(". /src/")))

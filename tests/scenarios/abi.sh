@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The user ABI follows the card and mlx4_core's parameters, and traffic flows with each.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 abi_is() {
 	equal "$(</sys/class/infiniband_verbs/uverbs0/abi_version)" "$1"

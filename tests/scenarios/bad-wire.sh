@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # RC on a wire that loses, repeats and reorders packets.
 # timeout: 1800
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 PERCENT=5
 # The test sends about 700 packets.

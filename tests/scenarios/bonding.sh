@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Both ports of host 1 in an active-backup bond.
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 BOND=/sys/class/net/bond0
 # mlx4_ib keeps the name that the device had.

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # tshark judges the packets. Needs a boot of its own with --pcap and --share, so
 # that the capture so far is /share/fabric.pcap.
-# shellcheck source=tests/scenarios/lib-storage.sh
-. /src/tests/scenarios/lib-storage.sh
+# shellcheck source=tests/scenarios/lib/storage.sh
+. /src/tests/scenarios/lib/storage.sh
 
 SNAPSHOT=/tmp/fabric.pcap
 DECODED=/tmp/decoded

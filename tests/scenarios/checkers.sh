@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The debug or lockdep kernel's verdict on all that ran before. Put it last in a boot.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
 

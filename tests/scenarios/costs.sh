@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The firmware commands that set-up takes, as tests/bench counts them.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# The firmware commands that set-up takes, as tests/user/bench counts them.
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 IN_A_ROW=3000
 # A port's state, its P_Keys and its vendor's speed are each kept for a second.

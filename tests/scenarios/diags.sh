@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The InfiniBand diagnostics answer, and agree with sysfs and with each other.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 guid=$(tr -d : <$SYSFS/node_guid)
 lid=$(($(<$SYSFS/ports/1/lid)))

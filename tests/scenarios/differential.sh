@@ -4,8 +4,8 @@
 # Verbs with loose values must end alike under mlx4_ib and under ours, and hand the card
 # the same bits. $SEED is the first seed, and $ROUNDS the number of seeds.
 # Both ports must have the same link layer.
-# shellcheck source=tests/scenarios/lib-equivalence.sh
-. /src/tests/scenarios/lib-equivalence.sh
+# shellcheck source=tests/scenarios/lib/equivalence.sh
+. /src/tests/scenarios/lib/equivalence.sh
 
 # Enough seeds for each QP attribute to be loose in each QP type and transition that takes it
 FULL_ROUNDS=20

@@ -3,10 +3,10 @@
 # The card dies under a program's traffic and the kernel's. Needs --modules. With
 # --ipoib, NVMe over RDMA runs too, from this host to itself.
 # timeout: 3600
-# shellcheck source=tests/scenarios/lib-storage.sh
-. /src/tests/scenarios/lib-storage.sh
-# shellcheck source=tests/scenarios/lib-faults.sh
-. /src/tests/scenarios/lib-faults.sh
+# shellcheck source=tests/scenarios/lib/storage.sh
+. /src/tests/scenarios/lib/storage.sh
+# shellcheck source=tests/scenarios/lib/faults.sh
+. /src/tests/scenarios/lib/faults.sh
 
 KVERBS=/sys/kernel/debug/rdma_kverbs_test
 KERNEL_TEST=dead_card_flushes_all_requests

@@ -3,8 +3,8 @@
 # The same verbs under mlx4_ib and under $DRIVER must hand the card the same bits.
 # Under intree this is the control: two loads of mlx4_ib, and no difference allowed.
 # Both ports must have the same link layer.
-# shellcheck source=tests/scenarios/lib-equivalence.sh
-. /src/tests/scenarios/lib-equivalence.sh
+# shellcheck source=tests/scenarios/lib/equivalence.sh
+. /src/tests/scenarios/lib/equivalence.sh
 
 MODULE=rdma_kverbs_test
 REFERENCE=$OUT/reference.jsonl

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # libfabric's verbs provider between two hosts. -c checks the data.
-# shellcheck source=tests/scenarios/lib-hosts.sh
-. /src/tests/scenarios/lib-hosts.sh
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
 
 CONTROL_PORT=47592
 COUNT=10

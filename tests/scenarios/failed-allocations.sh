@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each allocation of each verb fails in turn, and then of probe. It needs the debug kernel.
 # timeout: 7200
-# shellcheck source=tests/scenarios/lib-failures.sh
-. /src/tests/scenarios/lib-failures.sh
+# shellcheck source=tests/scenarios/lib/failures.sh
+. /src/tests/scenarios/lib/failures.sh
 
 SLAB=/sys/kernel/debug/failslab
 PAGES=/sys/kernel/debug/fail_page_alloc

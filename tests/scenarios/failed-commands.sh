@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each firmware command of each verb fails in turn, and in the full suite each of probe's.
 # timeout: 3600
-# shellcheck source=tests/scenarios/lib-failures.sh
-. /src/tests/scenarios/lib-failures.sh
+# shellcheck source=tests/scenarios/lib/failures.sh
+. /src/tests/scenarios/lib/failures.sh
 
 REFUSED=10.99.0.1
 WITNESS=10.99.0.2

@@ -3,10 +3,10 @@
 # The device is taken from running programs, and programs from the running device.
 # With --ipoib, NVMe over RDMA runs too, from this host to itself.
 # timeout: 3600
-# shellcheck source=tests/scenarios/lib-storage.sh
-. /src/tests/scenarios/lib-storage.sh
-# shellcheck source=tests/scenarios/lib-faults.sh
-. /src/tests/scenarios/lib-faults.sh
+# shellcheck source=tests/scenarios/lib/storage.sh
+. /src/tests/scenarios/lib/storage.sh
+# shellcheck source=tests/scenarios/lib/faults.sh
+. /src/tests/scenarios/lib/faults.sh
 
 killed_programs_leave_nothing() {
 	local before

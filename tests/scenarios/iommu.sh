@@ -3,8 +3,8 @@
 # Needs --iommu. The model then reaches only what is mapped, and any other access is a
 # violation. Put other scenarios after this one, to hold them to the same rule.
 # timeout: 1800
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 # stays_in_mapped_memory TEST
 stays_in_mapped_memory() {

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # IP over InfiniBand between two hosts.
-# shellcheck source=tests/scenarios/lib-hosts.sh
-. /src/tests/scenarios/lib-hosts.sh
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
 
 BYTES=$((64 * MIB))
 DATAGRAM_MTU=2044

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # A user with no privileges reaches nothing of another's, and cannot flood the log.
 # timeout: 1800
-# shellcheck source=tests/scenarios/lib-robustness.sh
-. /src/tests/scenarios/lib-robustness.sh
+# shellcheck source=tests/scenarios/lib/robustness.sh
+. /src/tests/scenarios/lib/robustness.sh
 
 survives isolation_keeps_a_key_from_a_stranger
 survives isolation_keeps_the_reserved_key_from_a_stranger

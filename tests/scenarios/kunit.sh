@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The driver's KUnit cases. modprobe succeeds whatever they find, so read their KTAP.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 MODULE=mlx4_rdma_kunit
 # Suites are not indented, their cases by four, a case's parameters by more.

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# tests/kverbs. The strict_ tests ask for what mlx4_ib does not do.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# tests/kmod/kverbs. The strict_ tests ask for what mlx4_ib does not do.
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 MODULE=rdma_kverbs_test
 FILES=/sys/kernel/debug/$MODULE

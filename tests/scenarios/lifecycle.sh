@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The driver loads without the other one, and leaves even when a program has the device open.
-# shellcheck source=tests/scenarios/lib-faults.sh
-. /src/tests/scenarios/lib-faults.sh
+# shellcheck source=tests/scenarios/lib/faults.sh
+. /src/tests/scenarios/lib/faults.sh
 
 # Put an empty file in its place.
 hide_rival() {

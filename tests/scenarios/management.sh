@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Counters, traps and port events, on one host. Both its ports are cabled to the switch,
 # and OpenSM runs on port 1, so port 2 stands for a remote node.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 SM_LOG=/var/log/opensm.log
 EVENTS=/tmp/events

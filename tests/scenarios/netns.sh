@@ -3,8 +3,8 @@
 # Moves the device to another network namespace and back. For each move the RDMA core
 # removes and adds all its clients, and with ib_mad each port's QP0 and QP1.
 # mlx4_ib survives that only on Ethernet.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 NETNS=container
 

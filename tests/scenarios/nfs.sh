@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # NFS over RDMA, to a tmpfs on host 2.
 # timeout: 900
-# shellcheck source=tests/scenarios/lib-storage.sh
-. /src/tests/scenarios/lib-storage.sh
+# shellcheck source=tests/scenarios/lib/storage.sh
+. /src/tests/scenarios/lib/storage.sh
 
 LARGEST_REQUEST=$MIB
 REQUESTS=$((STORE_BYTES / LARGEST_REQUEST))

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # NVMe over RDMA, to a RAM disk on host 2.
 # timeout: 900
-# shellcheck source=tests/scenarios/lib-storage.sh
-. /src/tests/scenarios/lib-storage.sh
+# shellcheck source=tests/scenarios/lib/storage.sh
+. /src/tests/scenarios/lib/storage.sh
 
 # The target has its requests cut to this at most.
 LARGEST_REQUEST=$MIB

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What an operator sees through rdma and the tracepoints. Needs --modules.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 TRACING=/sys/kernel/debug/tracing
 KVERBS=/sys/kernel/debug/rdma_kverbs_test

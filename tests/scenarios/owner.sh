@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # mlx4-rdma on the kernels and link layers that the package's server does not have.
 # timeout: 1800
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 OWN_FILES=/tmp/mlx4-rdma
 REPORT=$OWN_FILES/report

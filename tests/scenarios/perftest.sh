@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # perftest on each transport that it offers. Its clock is unreliable in a guest, so the
 # model's counters are the proof, and no rate is looked at.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 ROUNDS=20
 SIZE=2048

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's ibv_rc_pingpong, with the model as witness of how each send went.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 ROUNDS=50
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # A card with both kinds of port, and changes of type. Needs --link ib,eth and two hosts.
 # timeout: 900
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 declare -A LAYER=([ib]=InfiniBand [eth]=Ethernet)
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Faults during probe that leave the card usable, on two InfiniBand ports. The device
 # must appear in spite of each.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 # The SM is not started, so port 1 stops at INIT.
 driver_loads() {

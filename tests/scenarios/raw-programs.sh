@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Stock programs on raw packet QPs, between the second ports of two hosts. They need
 # managed flow steering, and the lab's --dpdk.
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 FRAMES=200
 FRAME_BYTES=1000

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdma-core's own test suite. See Documentation/compatibility.rst.
 # timeout: 1500
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
 options=()
 [[ ${SUITE-} == full ]] || options+=(--quick)
@@ -16,4 +16,4 @@ else
 	lab-ipoib up || exit
 	((LAB_IPOIB)) || trap 'lab-ipoib down' EXIT
 fi
-/src/tests/rdma-core/run.py "${options[@]}" $DEVICE "$setup"
+/src/tests/user/rdma-core/run.py "${options[@]}" $DEVICE "$setup"

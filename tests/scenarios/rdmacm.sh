@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The connection manager between two hosts: data, and disconnection.
-# shellcheck source=tests/scenarios/lib-hosts.sh
-. /src/tests/scenarios/lib-hosts.sh
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
 
 SERVER=$LAB_NET.2
 COUNT=10

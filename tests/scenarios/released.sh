@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The driver's files that released-names lists are there. For a ConnectX-3 or a Pro.
-# shellcheck source=tests/scenarios/lib.sh
-. /src/tests/scenarios/lib.sh
+# shellcheck source=tests/scenarios/lib/common.sh
+. /src/tests/scenarios/lib/common.sh
 
-NAMES=/src/tests/lab/released-names
+NAMES=/src/tests/host/lab/released-names
 
 # all_in DIRECTORY KIND
 all_in() {

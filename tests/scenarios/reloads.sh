@@ -3,8 +3,8 @@
 # Loads and unloads leave nothing in the card. The lab watches for kernel warnings; on the
 # debug kernel, put checkers after this to look for leaks.
 # timeout: 2400
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 LOADS=20
 

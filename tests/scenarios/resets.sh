@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # mlx4_core resets the card when a command fails to take something back from it.
 # timeout: 3600
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 export RDMAV_ALLOW_DISASSOC_DESTROY=1
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # tshark judges the headers of RoCE packets. Needs two hosts with the Pro, and a boot of
 # its own with --pcap and --share, so that the capture so far is /share/fabric.pcap.
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 SNAPSHOT=/tmp/roce.pcap
 DECODED=/tmp/decoded

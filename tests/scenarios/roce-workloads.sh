@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # NVMe over RDMA and MPI, over each version of RoCE, plain and on a VLAN.
 # timeout: 1500
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 BYTES=$((4 * MIB))
 BLOCK=$((64 * KIB))

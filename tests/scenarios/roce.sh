@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Stock programs between two hosts, over each version of RoCE, plain and on a VLAN.
 # timeout: 1200
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 both_versions_at_once() {
 	over v1/ipv4 hold first $CM_PORT

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # SMC-R between two hosts on RoCE. SMC falls back to TCP in silence, so count the RoCE bytes.
-# shellcheck source=tests/scenarios/lib-hosts.sh
-. /src/tests/scenarios/lib-hosts.sh
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
 
 BYTES=$((4 * MIB))
 PORT=5003
-ECHO=(python3 -B /src/tests/scenarios/smc_echo.py)
+ECHO=(python3 -B /src/tests/scenarios/lib/smc_echo.py)
 
 # Without an enterprise ID the hosts agree on SMC-R version 1, which uses RoCE v1.
 data_goes_by_rdma() {

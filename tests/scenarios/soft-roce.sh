@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's soft-RoCE, which shares no code with the model or the driver, judges our
 # headers, sequence numbers and ICRC. Needs --peer.
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 LOSSY_ROUNDS=20
 

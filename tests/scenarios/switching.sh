@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # `mlx4-rdma use` against a signal half way, and against a second `use`.
 # timeout: 1200
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 TOOL=/src/tools/mlx4-rdma/mlx4-rdma
 SLOW_COMMAND_US=500000

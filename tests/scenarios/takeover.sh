@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Whatever the order of loading, one driver has the card, and mlx4_ib has it if ours does not.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 CONFIG=/run/modprobe.d/mlx4_rdma.conf
 HELPER=/proc/sys/kernel/modprobe

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What takes a third host: routes that avoid host 1, a group, an outsider.
-# shellcheck source=tests/scenarios/lib-hosts.sh
-. /src/tests/scenarios/lib-hosts.sh
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
 
 PKEY=0x8124
 CHILD_NET=10.12.0

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's pingpongs for UC, UD, SRQs and XRC, with the model as witness.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 ROUNDS=20
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # With the rules of udev and rdma-core, the card comes up on our module as it would at a boot.
 # rdma-core asks for mlx4_ib by name, so that takes one line for modprobe.
-# shellcheck source=tests/scenarios/lib-adapter.sh
-. /src/tests/scenarios/lib-adapter.sh
+# shellcheck source=tests/scenarios/lib/adapter.sh
+. /src/tests/scenarios/lib/adapter.sh
 
 CONFIG=/run/modprobe.d/mlx4_rdma.conf
 card=$(realpath "$SYSFS/device")

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# tests/verbs, on each link layer that the adapter has. The strict_ tests ask
+# tests/user/verbs, on each link layer that the adapter has. The strict_ tests ask
 # for refusals that mlx4_ib does not make.
 # timeout: 2400
-# shellcheck source=tests/scenarios/lib-roce.sh
-. /src/tests/scenarios/lib-roce.sh
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
 
 # What depends on the GID, in few tests. The full suite runs all that use one.
 SAMPLE=(key_value roce_datagram roce_path_can rc_send_delivers ud_send_delivers rdma_read_fetches

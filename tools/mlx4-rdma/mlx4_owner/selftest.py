@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""mlx4-rdma selftest: the harmless part of tests/verbs, on each active port."""
+"""mlx4-rdma selftest: the harmless part of tests/user/verbs, on each active port."""
 
 from __future__ import annotations
 

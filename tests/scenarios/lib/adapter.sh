@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For scenarios that work one adapter: its programs, its modules and its objects.
+# shellcheck source=tests/scenarios/lib/hosts.sh
+. /src/tests/scenarios/lib/hosts.sh
+
+EXCHANGE_PORT=18515
+case $DRIVER in
+ours) MODULE=mlx4_rdma RIVAL=mlx4_ib ;;
+intree) MODULE=mlx4_ib RIVAL=mlx4_rdma ;;
+esac
+export MODULE RIVAL
+
+# passes PROGRAM TEST [OPTION...]: a test on the harness of tests/lib, where a skip also exits 0.
+passes() {
+	local output
+
+	output=$("$1" "${@:3}" $DEVICE "$2") || die "$output"
+	contains "$output" $'\n'"ok 1 - $2\$"
+}
+
+# pair_says REGEX PROGRAM [OPTION...]: its server and its client succeed.
+pair_says() {
+	local output
+
+	output=$(client_server $EXCHANGE_PORT timeout "$PATIENCE" "$2" -d $DEVICE "${@:3}" 2>&1) ||
+		die "$output"
+	contains "$output" "$1"
+	[[ $output != *"invalid data"* ]] || die "$output"
+}
+
+# pingpong PROGRAM ROUNDS SIZE [OPTION...]: each byte must reach the adapter.
+pingpong() {
+	local bytes=$((2 * $2 * $3))
+
+	raises 1 bytes_received $bytes pair_says $'\n'"$bytes bytes in" "$1" -c -n "$2" -s "$3" "${@:4}"
+}
+
+# unload_core: and all that stands on it.
+unload_core() {
+	lab-driver none
+	[[ ! -d /sys/module/mlx4_en ]] || rmmod mlx4_en
+	[[ ! -d /sys/module/mlx4_core ]] || rmmod mlx4_core
+}
+
+# has_the_card: the driver of this run has it, and has opened the ports.
+has_the_card() {
+	equal "$(driver_module)" "$MODULE"
+	await port_is INIT 1
+	await port_is INIT 2
+}

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # the scenarios use the variables
+# For the scenarios that record a script of tests/user/equivalence under both drivers.
+# shellcheck source=tests/scenarios/lib/roce.sh
+. /src/tests/scenarios/lib/roce.sh
+
+TOOLS=/src/tests/user/equivalence
+# With the lab's --share, the recordings outlive the guest.
+OUT=/tmp
+[[ -z ${LAB_SHARE-} ]] || OUT=/share
+
+link=infiniband steering=groups
+! link_is Ethernet || link=ethernet
+! has_managed_steering || steering=rules
+options=(--with "$link" --with "$steering")
+[[ $link/$LAB_ADAPTER != ethernet/cx3pro ]] || options+=(--with roce-v2)
+[[ $DRIVER == intree ]] || options+=(--allow "$TOOLS/differences.toml")
+
+# neighbours VERB INTERFACE NET PREFIX: the script's peers, which need not answer.
+neighbours() {
+	local address last=$((0x10 + ${3##*10.} % 100))
+
+	for address in "$3.0.77" "$4::4d" fe80::4d; do
+		printf 'neighbour %s %s dev %s lladdr 02:11:22:33:44:%x\n' "$1" "$address" "$2" $((last++))
+	done
+}
+
+# traced COMMAND...: prints the trace of what COMMAND makes the card do.
+traced() {
+	local status=0
+
+	cxctl trace start
+	"$@" >&2 || status=$?
+	cxctl trace stop
+	cxctl trace dump
+	return $status
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a failed verb must leave as it was. */
+#include <stdio.h>
+
+#include "holdings.h"
+#include "lib/fixture.h"
+#include "lib/model.h"
+
+#define LEDGER		"/sys/kernel/debug/rdma_ledger/held"
+#define TEXT_BYTES	(4 * KIB)
+#define ICM		" \"icm_pages\": %ld"
+#define PINNED		"VmPin:"
+
+static const char *contents(const char *path)
+{
+	static char text[TEXT_BYTES];
+	FILE *file = fopen(path, "r");
+
+	if (!file)
+		fail("cannot open %s: %s", path, strerror(errno));
+	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+	CHECK(feof(file));
+	fclose(file);
+	return text;
+}
+
+long pinned_kib(void)
+{
+	const char *line = strstr(contents("/proc/self/status"), PINNED);
+
+	CHECK(line);
+	return atol(line + strlen(PINNED));
+}
+
+char *holdings(void)
+{
+	long pinned = pinned_kib();
+	char *text;
+
+	CHECK(asprintf(&text, "%s%spinned KiB %ld\n", model_ask("objects"), contents(LEDGER),
+		       pinned) > 0);
+	return text;
+}
+
+static bool icm_is_near(const char *before, const char *now, long pages)
+{
+	long old, new;
+
+	return sscanf(before, ICM, &old) == 1 && sscanf(now, ICM, &new) == 1 &&
+	       labs(new - old) <= pages;
+}
+
+void expect_holdings(const char *before, long icm_pages)
+{
+	char *after = holdings();
+	const char *now = after;
+
+	while (*before || *now) {
+		int old = strcspn(before, ",\n"), new = strcspn(now, ",\n");
+
+		if ((old != new || strncmp(before, now, old)) &&
+		    !icm_is_near(before, now, icm_pages))
+			fail("'%.*s' has become '%.*s'", old, before, new, now);
+		before += old + !!before[old];
+		now += new + !!now[new];
+	}
+	free(after);
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which of four WQs an RSS QP gives a frame to. */
+#include "lib/packet.h"
+
+#define HERE		STATION(1)
+#define FLOWS		32
+#define PORTS_BYTES	(2 * sizeof(uint16_t))
+#define CRC32_REVERSED	0xedb88320
+
+static bool bit_at(const uint8_t *bytes, size_t bit)
+{
+	return bytes[bit / NBBY] >> (NBBY - 1 - bit % NBBY) & 1;
+}
+
+static uint32_t toeplitz(const uint8_t *key, const uint8_t *input, size_t len)
+{
+	const size_t width = NBBY * sizeof(uint32_t);
+	uint32_t hash = 0, window = 0;
+
+	for (size_t bit = 0; bit < width + NBBY * len - 1; bit++) {
+		window = window << 1 | bit_at(key, bit);
+		if (bit >= width - 1 && bit_at(input, bit - (width - 1)))
+			hash ^= window;
+	}
+	return hash;
+}
+
+/* The ports follow the addresses in a frame, as they do in the hash's input. */
+static uint32_t hash_of(const uint8_t *key, const struct frame *frame, bool with_ports)
+{
+	return toeplitz(key, frame->bytes + frame->addresses,
+			frame->addresses_len + with_ports * PORTS_BYTES);
+}
+
+/* The first example of Microsoft's RSS verification suite. Its IPv4 needs 16 bytes of key. */
+static void check_the_yardstick(void)
+{
+	static const uint8_t key[HASH_KEY_BYTES] = {
+		0x6d, 0x5a, 0x56, 0xda, 0x25, 0x5b, 0x0e, 0xc2,
+		0x41, 0x67, 0x25, 0x3d, 0x43, 0xa3, 0x8f, 0xb0,
+	};
+	struct frame *frame = FRAME(.protocol = IPPROTO_TCP, .from_ip = 0x420995bb,
+				    .to_ip = 0xa18e6450, .from_port = 2794, .to_port = 1766);
+
+	CHECK_EQ(hash_of(key, frame, false), 0x323e8fc2);
+	CHECK_EQ(hash_of(key, frame, true), 0x51ccc178);
+}
+
+static struct frame *random_flow(struct mac to, uint8_t protocol, bool ipv6)
+{
+	return FRAME(.to = to, .protocol = protocol, .ipv6 = ipv6,
+		     .from_ip = NET_A + random_below(UINT8_MAX),
+		     .to_ip = NET_B + random_below(UINT8_MAX),
+		     .from_port = random_word(), .to_port = 1 + random_below(KIB));
+}
+
+static struct frame *flow_for_queue(struct spread *spread, unsigned int queue)
+{
+	struct frame *frame;
+
+	do
+		frame = random_flow(HERE, IPPROTO_TCP, false);
+	while (hash_of(spread->key, frame, false) % QUEUES != queue);
+	return frame;
+}
+
+static void expect_spreading(struct spread *spread, struct mac to, uint8_t protocol, bool ipv6,
+			     bool with_ports)
+{
+	unsigned int used = 0;
+
+	check_the_yardstick();
+	for (int i = 0; i < FLOWS || used != (1 << QUEUES) - 1; i++) {
+		struct frame *frame = random_flow(to, protocol, ipv6);
+		unsigned int queue = hash_of(spread->key, frame, with_ports) % QUEUES;
+
+		step("protocol %d in IPv%d, flow %d, queue %u", protocol, ipv6 ? 6 : 4, i, queue);
+		expect_frame(spread->queues[queue], send_frame(frame));
+		used |= 1 << queue;
+	}
+	for (int i = 0; i < QUEUES; i++)
+		expect_no_frame(spread->queues[i]);
+}
+
+static struct spread *spread_by(uint64_t fields, uint32_t wq_flags)
+{
+	struct spread *spread = spread_new(wq_flags);
+
+	steer(rss_qp_new(spread, fields), rule_for(HERE));
+	return spread;
+}
+
+ETH_TEST(rss_spreads_ipv4_flows_over_four_queues_by_the_toeplitz_hash)
+{
+	struct spread *spread = spread_by(HASH_IPV4 | HASH_TCP | HASH_UDP, 0);
+
+	expect_spreading(spread, HERE, IPPROTO_TCP, false, true);
+	expect_spreading(spread, HERE, IPPROTO_UDP, false, true);
+}
+
+ETH_TEST(rss_spreads_ipv6_flows_too)
+{
+	struct spread *spread = spread_by(HASH_IPV6 | HASH_TCP | HASH_UDP, 0);
+
+	expect_spreading(spread, HERE, IPPROTO_TCP, true, true);
+	expect_spreading(spread, HERE, IPPROTO_UDP, true, true);
+}
+
+ETH_TEST(rss_qps_on_one_table_each_hash_their_own_fields_with_their_own_key)
+{
+	struct spread *by_address = spread_by(HASH_IPV4, 0), by_port = *by_address;
+
+	for (size_t i = 0; i < HASH_KEY_BYTES; i++)
+		by_port.key[i] = random_word();
+	steer(rss_qp_new(&by_port, HASH_IPV4 | HASH_TCP), rule_for(STATION(2)));
+	expect_spreading(by_address, HERE, IPPROTO_TCP, false, false);
+	expect_spreading(&by_port, STATION(2), IPPROTO_TCP, false, true);
+}
+
+ETH_TEST(rss_gives_what_it_cannot_hash_to_the_first_queue)
+{
+	struct spread *spread = spread_by(HASH_IPV4 | HASH_TCP, 0);
+
+	for (int i = 0; i < 8; i++) {
+		expect_frame(spread->queues[0], send_frame(FRAME(.to = HERE)));
+		expect_frame(spread->queues[0], send_frame(random_flow(HERE, IPPROTO_TCP, true)));
+	}
+}
+
+ETH_TEST(rss_queue_receives_only_while_it_is_ready)
+{
+	struct spread *spread = spread_by(HASH_IPV4, 0);
+	struct inbox *inbox = spread->queues[1];
+
+	expect_frame(inbox, send_frame(flow_for_queue(spread, 1)));
+	CHECK_EQ(try_wq_state(inbox->wq, IBV_WQS_RESET), 0);
+	send_frame(flow_for_queue(spread, 1));
+	expect_frame(spread->queues[2], send_frame(flow_for_queue(spread, 2)));
+	expect_no_frame(inbox);
+	CHECK_EQ(try_wq_state(inbox->wq, IBV_WQS_RDY), 0);
+	inbox_fill(inbox);
+	expect_frame(inbox, send_frame(flow_for_queue(spread, 1)));
+}
+
+ETH_TEST(rss_queues_go_on_when_one_of_their_two_qps_is_destroyed)
+{
+	struct spread *spread = spread_by(HASH_IPV4, 0);
+
+	destroy(rss_qp_new(spread, HASH_IPV4));
+	for (int i = 0; i < QUEUES; i++)
+		expect_frame(spread->queues[i], send_frame(flow_for_queue(spread, i)));
+}
+
+static void append_fcs(struct frame *frame)
+{
+	uint32_t crc = UINT32_MAX;
+
+	for (size_t i = 0; i < frame->len; i++) {
+		crc ^= frame->bytes[i];
+		for (int bit = 0; bit < NBBY; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? CRC32_REVERSED : 0);
+	}
+	crc = htole32(~crc);
+	memcpy(frame->bytes + frame->len, &crc, sizeof(crc));
+	frame->len += sizeof(crc);
+}
+
+ETH_TEST(rss_queue_keeps_the_frame_check_sequence_on_request)
+{
+	struct spread *spread;
+	struct frame *frame;
+
+	if (!(require_rss().raw_packet_caps & IBV_RAW_PACKET_CAP_SCATTER_FCS))
+		skip("the device cannot keep the FCS");
+	spread = spread_by(HASH_IPV4, IBV_WQ_FLAGS_SCATTER_FCS);
+	frame = send_frame(flow_for_queue(spread, 3));
+	append_fcs(frame);
+	expect_frame(spread->queues[3], frame);
+}
+
+/* Its CQ overruns. The fixture then destroys the rule, the QP, the table and the queues. */
+ETH_TEST(strict_rss_queue_reports_its_failure_and_can_be_destroyed)
+{
+	struct spread *spread = spread_new(0);
+	struct inbox *first = spread->queues[0];
+
+	require_flow_rules();
+	steer(rss_qp_new(spread, HASH_IPV4), rule_for(HERE));
+	CHECK_EQ(ibv_resize_cq(first->cq, 1), 0);
+	for (int i = 0; i < INBOX_DEPTH / 2; i++)
+		send_frame(FRAME(.to = HERE));
+	expect_event(IBV_EVENT_CQ_ERR, first->cq);
+	expect_event(IBV_EVENT_WQ_FATAL, first->wq);
+}
