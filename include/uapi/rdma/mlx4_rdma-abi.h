@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * What mlx4_rdma and the mlx4 provider of rdma-core tell each other, after the
- * part of each command that all drivers share. The layout is that of mlx4_ib.
+ * The driver data (udata) of uverbs commands, exchanged between mlx4_rdma and
+ * rdma-core's mlx4 provider. The layout is that of mlx4_ib.
  */
 #ifndef MLX4_RDMA_ABI_H
 #define MLX4_RDMA_ABI_H
@@ -9,9 +9,9 @@
 #include <linux/types.h>
 
 /**
- * enum mlx4r_abi_version - the versions that the driver speaks
- * @MLX4R_ABI_V3: for a card with 32-byte CQEs, which is all that old libraries know
- * @MLX4R_ABI_V4: for a card with larger CQEs
+ * enum mlx4r_abi_version - the ABI versions that the driver reports
+ * @MLX4R_ABI_V3: for an HCA with 32-byte CQEs, the only size that old providers support
+ * @MLX4R_ABI_V4: for an HCA with larger CQEs
  */
 enum mlx4r_abi_version {
 	MLX4R_ABI_V3 = 3,
@@ -20,9 +20,9 @@ enum mlx4r_abi_version {
 
 /**
  * enum mlx4r_mmap_page - offsets for mmap(), in pages
- * @MLX4R_MMAP_DOORBELLS: the context's doorbells; uncached
- * @MLX4R_MMAP_BLUEFLAME: its BlueFlame registers, if the card has them; write-combining
- * @MLX4R_MMAP_CLOCK: the card's clock, if it has one; read-only
+ * @MLX4R_MMAP_DOORBELLS: the user context's UAR page; uncached
+ * @MLX4R_MMAP_BLUEFLAME: the UAR's BlueFlame page, if the HCA has BlueFlame; write-combining
+ * @MLX4R_MMAP_CLOCK: the page of the HCA's core clock, if it has one; read-only
  *
  * Each mapping is shared, and one page long.
  */
@@ -33,10 +33,10 @@ enum mlx4r_mmap_page {
 };
 
 /**
- * struct mlx4r_context_reply_v3 - the reply to a new context, in version 3
- * @qp_table_size: how many QP numbers the card has; a power of two
+ * struct mlx4r_context_reply_v3 - the reply to alloc_ucontext, in version 3
+ * @qp_table_size: the number of QPNs of the HCA; a power of two
  * @blueflame_bytes: the size of one BlueFlame register, or 0 if there are none
- * @blueflame_per_page: how many of them a page holds
+ * @blueflame_per_page: the number of BlueFlame registers in a page
  */
 struct mlx4r_context_reply_v3 {
 	__u32 qp_table_size;
@@ -47,9 +47,9 @@ struct mlx4r_context_reply_v3 {
 #define MLX4R_CONTEXT_HAS_CQE_BYTES	0x1
 
 /**
- * struct mlx4r_context_reply_v4 - the reply to a new context, in version 4
+ * struct mlx4r_context_reply_v4 - the reply to alloc_ucontext, in version 4
  * @flags: %MLX4R_CONTEXT_HAS_CQE_BYTES
- * @common: as in version 3
+ * @common: the fields of version 3
  * @cqe_bytes: the size of a CQE
  */
 struct mlx4r_context_reply_v4 {
@@ -58,7 +58,7 @@ struct mlx4r_context_reply_v4 {
 	__u32 cqe_bytes;
 };
 
-/* What RSS can hash. All but the last have a bit for the source and one for the destination. */
+/* RSS hash fields and functions. An IP or port mask has a source bit and a destination bit. */
 #define MLX4R_HASH_IPV4			0x03
 #define MLX4R_HASH_IPV6			0x0c
 #define MLX4R_HASH_TCP			0x30
@@ -69,17 +69,18 @@ struct mlx4r_context_reply_v4 {
 #define MLX4R_DEVICE_HAS_CLOCK		0x1
 
 /**
- * struct mlx4r_device_reply - the reply to an extended query of the device
+ * struct mlx4r_device_reply - the reply to the extended query_device
  * @flags: %MLX4R_DEVICE_HAS_CLOCK
- * @length: how many bytes of the reply are filled
- * @clock_offset: where the clock is within %MLX4R_MMAP_CLOCK
- * @max_inline_receive: the most bytes that can be received inline
+ * @length: the number of valid bytes in the reply
+ * @clock_offset: the offset of the core clock in the page %MLX4R_MMAP_CLOCK
+ * @max_inline_receive: the maximum size of an inline receive, in bytes
  * @reserved: zero
- * @rss: what RSS can hash, and with which functions
- * @segmentation: the largest send that the card cuts up, and on which QP types
+ * @rss: the supported RSS hash fields and hash functions
+ * @segmentation: the maximum size of a TSO send, and the mask of QP types that support TSO
  *
- * A caller gets as many whole parts of this as it has room for. @rss and
- * @segmentation are zero unless a port is Ethernet.
+ * The reply ends after the last of @clock_offset, @max_inline_receive, @rss and
+ * @segmentation that fits the caller's buffer. @rss and @segmentation are zero
+ * unless a port is Ethernet.
  */
 struct mlx4r_device_reply {
 	__u32 flags;
@@ -99,18 +100,18 @@ struct mlx4r_device_reply {
 };
 
 /**
- * struct mlx4r_number_reply - the reply to a new PD, CQ or SRQ
- * @number: the card's number for it
+ * struct mlx4r_number_reply - the reply to alloc_pd, create_cq and create_srq
+ * @number: the PDN, CQN or SRQN
  *
- * The caller's buffer may go on, and stays as it is.
+ * The caller's buffer may be longer. The driver does not write the rest.
  */
 struct mlx4r_number_reply {
 	__u32 number;
 };
 
 /**
- * struct mlx4r_queue_request - a new CQ or SRQ
- * @ring: the ring's address, which starts a page
+ * struct mlx4r_queue_request - the request of create_cq and create_srq
+ * @ring: the queue buffer's address, page-aligned
  * @record: the doorbell record's address, aligned to its size
  */
 struct mlx4r_queue_request {
@@ -119,23 +120,23 @@ struct mlx4r_queue_request {
 };
 
 /**
- * struct mlx4r_resize_request - a new size for a CQ
- * @ring: the new ring's address, which starts a page
+ * struct mlx4r_resize_request - the request of resize_cq
+ * @ring: the new CQ buffer's address, page-aligned
  */
 struct mlx4r_resize_request {
 	__aligned_u64 ring;
 };
 
 /**
- * struct mlx4r_qp_request - a new QP
- * @queue: the buffer that holds both rings, and the receive ring's record
+ * struct mlx4r_qp_request - the request of create_qp
+ * @queue: the buffer that holds the SQ and the RQ, and the RQ's doorbell record
  * @log_send_slots: log2 of the number of send WQEs
- * @log_send_stride: log2 of the bytes in one
- * @no_prefetch: whether the card must not read ahead in the send ring
+ * @log_send_stride: log2 of the size of a send WQE, in bytes
+ * @no_prefetch: whether the HCA must not prefetch send WQEs
  * @reserved: unused
- * @inline_receive: how many bytes may be received inline, or 0
+ * @inline_receive: the maximum size of an inline receive in bytes, or 0
  *
- * The library sizes the send ring, and the driver the receive ring.
+ * The provider sizes the SQ, and the driver sizes the RQ.
  */
 struct mlx4r_qp_request {
 	struct mlx4r_queue_request queue;
@@ -147,11 +148,11 @@ struct mlx4r_qp_request {
 };
 
 /**
- * struct mlx4r_rss_request - a new QP with an indirection table
- * @fields: what to hash, as MLX4R_HASH_IPV4 and the like
+ * struct mlx4r_rss_request - the request of create_qp for an RSS QP
+ * @fields: the packet fields to hash: a mask of MLX4R_HASH_IPV4 and the like
  * @function: %MLX4R_HASH_TOEPLITZ
  * @reserved0: zero
- * @key: the hash's key
+ * @key: the Toeplitz hash key
  * @reserved1: zero
  */
 struct mlx4r_rss_request {
@@ -163,9 +164,9 @@ struct mlx4r_rss_request {
 };
 
 /**
- * struct mlx4r_wq_request - a new work queue
- * @queue: its ring and record
- * @log_range: it and those after it get 2^log_range numbers in a row
+ * struct mlx4r_wq_request - the request of create_wq
+ * @queue: the WQ's buffer and doorbell record
+ * @log_range: log2 of the number of consecutive WQNs to reserve, from this WQ on
  * @reserved: zero
  */
 struct mlx4r_wq_request {
