@@ -49,7 +49,12 @@ def load(modules, device):
 
 
 def settled(send):
-    """A firmware command after each send, so that the card has seen the doorbell."""
+    """Query the QP after each send: a firmware command, so that the card has seen the doorbell.
+
+    test_resize_cq posts six sends, shrinks the CQ at once, and expects the provider's EINVAL.
+    If two of the sends have not completed yet, the firmware fails the resize instead, with
+    ENOMEM. A model that shares a CPU can be that late, under either driver.
+    """
     def send_and_query(resources, *args, **kwargs):
         send(resources, *args, **kwargs)
         resources.qp.query(0)
