@@ -53,9 +53,10 @@ def read_allowances(path: str, features: list[str]) -> list[Allowance]:
         if entry.keys() - {"with", "inputs"} != KEYS:
             raise ValueError(f"{path}: an entry has item, fields, reference, candidate and "
                              f"reason, not {', '.join(entry)}")
-        if "with" in entry and entry["with"] not in FEATURES:
+        needs = set(entry.get("with", "").split())
+        if not needs <= set(FEATURES):
             raise ValueError(f"{path}: no card has '{entry['with']}'")
-        if "with" in entry and entry["with"] not in features:
+        if not needs <= set(features):
             continue
         allowances += [
             Allowance(entry["item"], field, entry["reference"], entry["candidate"], pattern)

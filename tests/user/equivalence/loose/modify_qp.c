@@ -120,8 +120,11 @@ static void loosen_path(struct ib_uverbs_qp_dest *path, const char *flow_label)
 	LOOSE(path->is_global, 0, 2 * draw(1, 127));
 	LOOSE(path->port_num, 0, PORTS + 1);
 	LOOSE(path->reserved, draw_wide(1, 16));
-	if (loose_case("other_port"))
+	if (loose_case("other_port")) {
 		path->port_num = PORTS + 1 - path->port_num;
+		if (ethernet)
+			draw_gids(path->port_num, &path->sgid_index, path->dgid);
+	}
 	if (loose_case("uninitialised_grh")) {
 		path->is_global = false;
 		path->flow_label = draw_wide(1 << 20, 32);
