@@ -107,7 +107,9 @@ def compare(reference: dict[str, Streams], candidate: dict[str, Streams]) -> Ite
         differences = list(compare_case(name, reference, candidate[name]))
         if not differences and words != titles(candidate[name], "input"):
             raise ValueError(f"the case {name} has another input in each recording")
-        yield from (difference._replace(input=loose_input) for difference in differences)
+        # The read-only pages lie anywhere in physical memory, so their MTTs vary with the run.
+        yield from (difference._replace(input=loose_input) for difference in differences
+                    if not (difference.field == "MTTs" and "read_only" in loose_input))
 
 
 def missing_verbs(reference: dict[str, Streams], features: list[str]) -> list[str]:
