@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "raw.h"
+#include "uverbs.h"
 
 #define COMMAND_BYTES	512
 #define REPLY_GUARD	0xa5
@@ -47,38 +48,40 @@ struct raw *raw_new(void)
 	return raw;
 }
 
-static uint8_t *append(uint8_t *at, const void *bytes, size_t len)
+static void copy_out(void *to, const void *from, size_t len)
 {
-	return len ? mempcpy(at, bytes, len) : at;
+	if (len)
+		memcpy(to, from, len);
 }
 
 int raw_command(struct raw *raw, uint32_t command, struct raw_part in, struct raw_part out)
 {
-	size_t reply_len = out.core_len + out.driver_len - raw->shorten_reply;
-	struct ib_uverbs_cmd_hdr header = { .command = command };
-	size_t len = sizeof(header) + in.core_len + in.driver_len - raw->shorten_request;
-	uint8_t message[COMMAND_BYTES], reply[COMMAND_BYTES], *at;
-	uint64_t reply_address = (uintptr_t)reply;
+	uint8_t message[COMMAND_BYTES], reply[COMMAND_BYTES];
+	const struct uverbs_command encoded = {
+		.number = command,
+		.core = in.core,
+		.core_len = in.core_len,
+		.driver = in.driver,
+		.driver_len = in.driver_len - raw->shorten_request,
+		.response = (uintptr_t)reply,
+		.core_reply_len = out.core_len,
+		.driver_reply_len = out.driver_len - raw->shorten_reply,
+	};
+	size_t reply_len = encoded.core_reply_len + encoded.driver_reply_len;
 	int error;
 
+	CHECK(raw->shorten_request <= in.driver_len && raw->shorten_reply <= out.driver_len);
 	raw->shorten_request = 0;
 	raw->shorten_reply = 0;
-	header.in_words = len / sizeof(uint32_t);
-	header.out_words = reply_len / sizeof(uint32_t);
-	/* A command with a reply begins with the reply's address. */
-	memcpy(in.core, &reply_address, sizeof(reply_address));
-	at = append(message, &header, sizeof(header));
-	at = append(at, in.core, in.core_len);
-	append(at, in.driver, in.driver_len);
 	memset(reply, REPLY_GUARD, sizeof(reply));
 
-	error = write(raw->fd, message, len) < 0 ? errno : 0;
+	error = write(raw->fd, message, uverbs_encode(message, &encoded)) < 0 ? errno : 0;
 	for (size_t i = reply_len; i < sizeof(reply); i++)
 		if (reply[i] != REPLY_GUARD)
 			fail("command %u wrote byte %zu of a reply of %zu", command, i, reply_len);
 	if (!error) {
-		append(out.core, reply, out.core_len);
-		append(out.driver, reply + out.core_len, out.driver_len);
+		copy_out(out.core, reply, out.core_len);
+		copy_out(out.driver, reply + out.core_len, out.driver_len);
 	}
 	return error;
 }

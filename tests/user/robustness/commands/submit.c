@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "command.h"
+#include "lib/uverbs.h"
 
 #define REPLY_GUARD	0xa5
 
@@ -43,32 +44,27 @@ static uint64_t reply_address(const struct command *command)
 static int by_write(int fd, struct command *command)
 {
 	size_t word = is_extended(command) ? sizeof(uint64_t) : sizeof(uint32_t);
-	struct ib_uverbs_cmd_hdr header = { .command = command->verb->number };
-	struct ib_uverbs_ex_cmd_hdr extension = { };
-	uint8_t message[3 * PART_BYTES], *end;
+	struct uverbs_command encoded;
+	uint8_t message[3 * PART_BYTES];
 
 	command->core.len = roundup(command->core.len, word);
 	command->driver.len = roundup(command->driver.len, word);
 	command->core_room = roundup(command->core_room, word);
 	command->driver_room = roundup(command->driver_room, word);
 
-	if (is_extended(command)) {
-		header.in_words = command->core.len / word;
-		header.out_words = command->core_room / word;
-		extension.provider_in_words = command->driver.len / word;
-		extension.provider_out_words = command->driver_room / word;
-		if (command->core_room + command->driver_room)
-			extension.response = reply_address(command);
-	} else {
-		header.in_words = (sizeof(header) + command->core.len + command->driver.len) / word;
-		header.out_words = (command->core_room + command->driver_room) / word;
-	}
-
-	end = mempcpy(message, &header, sizeof(header));
-	end = mempcpy(end, &extension, is_extended(command) ? sizeof(extension) : 0);
-	end = mempcpy(end, command->core.bytes, command->core.len);
-	end = mempcpy(end, command->driver.bytes, command->driver.len);
-	return write(fd, message, end - message) < 0 ? errno : 0;
+	encoded = (struct uverbs_command){
+		.number = command->verb->number,
+		.core = command->core.bytes,
+		.core_len = command->core.len,
+		.driver = command->driver.bytes,
+		.driver_len = command->driver.len,
+		.core_reply_len = command->core_room,
+		.driver_reply_len = command->driver_room,
+	};
+	/* submit() has put the reply's address into a legacy request already. */
+	if (is_extended(command) && command->core_room + command->driver_room)
+		encoded.response = reply_address(command);
+	return write(fd, message, uverbs_encode(message, &encoded)) < 0 ? errno : 0;
 }
 
 static void put_attr(struct method *method, uint16_t id, size_t len, uint64_t data)
