@@ -5,13 +5,10 @@
 # shellcheck source=tests/scenarios/lib/storage.sh
 . /src/tests/scenarios/lib/storage.sh
 
-LARGEST_REQUEST=$MIB
-REQUESTS=$((STORE_BYTES / LARGEST_REQUEST))
-
 # Through the page cache, as most programs write.
 write_and_read() {
 	new_data $STORE_BYTES
-	raises 1 fast_registrations $REQUESTS raises 1 local_invalidations $REQUESTS \
+	raises 1 fast_registrations $STORE_REQUESTS raises 1 local_invalidations $STORE_REQUESTS \
 		delivers 2 $STORE_BYTES dd if=$DATA of=$MOUNT/file bs=1M conv=fsync status=none
 	server_holds_data $EXPORT/file
 	umount -n $MOUNT
@@ -47,15 +44,11 @@ lose_connection() {
 
 unmount() {
 	umount -n $MOUNT
-	await objects_are 1 qps "$client_qps"
-	await objects_are 2 qps "$server_qps"
-	await objects_are 1 mpts "$client_mpts"
+	objects_are_as_counted
 }
 
 check "the server starts" at 2 nfs_server_start
-client_qps=$(objects 1 qps)
-client_mpts=$(objects 1 mpts)
-server_qps=$(objects 2 qps)
+count_objects
 check "the client mounts" nfs_mount
 check "64 MiB are written, and read back after a remount" write_and_read
 check "the server invalidates the keys of small writes" small_writes

@@ -5,16 +5,12 @@
 # shellcheck source=tests/scenarios/lib/storage.sh
 . /src/tests/scenarios/lib/storage.sh
 
-# The target has its requests cut to this at most.
-LARGEST_REQUEST=$MIB
-REQUESTS=$((STORE_BYTES / LARGEST_REQUEST))
-
 write_and_read() {
 	local disk
 
 	disk=$(nvme_disk)
 	new_data $STORE_BYTES
-	raises 1 fast_registrations $REQUESTS raises 1 remote_invalidations $REQUESTS \
+	raises 1 fast_registrations $STORE_REQUESTS raises 1 remote_invalidations $STORE_REQUESTS \
 		delivers 2 $STORE_BYTES store "$disk" <$DATA
 	server_holds_data $RAM_DISK
 	delivers 1 $STORE_BYTES holds_data "$disk"
@@ -51,15 +47,11 @@ with_fatal_error() {
 disconnect() {
 	nvme_disconnect
 	! nvme_disk || die "the disk is still there"
-	await objects_are 1 qps "$client_qps"
-	await objects_are 2 qps "$server_qps"
-	await objects_are 1 mpts "$client_mpts"
+	objects_are_as_counted
 }
 
 check "the target starts" at 2 nvme_target_start
-client_qps=$(objects 1 qps)
-client_mpts=$(objects 1 mpts)
-server_qps=$(objects 2 qps)
+count_objects
 check "the host connects" nvme_connect
 check "64 MiB are written and read back" write_and_read
 if full_suite; then

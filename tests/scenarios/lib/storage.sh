@@ -6,6 +6,9 @@
 
 HELPERS=/src/tests/scenarios/lib/storage.sh
 STORE_BYTES=$((64 * MIB))
+# Neither NFS nor the NVMe target takes a request above 1 MiB.
+# shellcheck disable=SC2034 # for the scenarios
+STORE_REQUESTS=$((STORE_BYTES / MIB))
 CABLE_SECONDS=5
 
 NQN=nqn.2014-08.org.example:lab
@@ -84,6 +87,19 @@ nfs_server_stop() {
 nfs_mount() {
 	modprobe -a nfsv4 rpcrdma
 	mount -n -t nfs -o X-mount.mkdir,vers=4.2,proto=rdma,port=$NFS_PORT host2:/ $MOUNT
+}
+
+# Call before the client connects, and objects_are_as_counted after it has disconnected.
+count_objects() {
+	client_qps=$(objects 1 qps) || die "cannot count the client's QPs"
+	client_mpts=$(objects 1 mpts) || die "cannot count the client's MPTs"
+	server_qps=$(objects 2 qps) || die "cannot count the server's QPs"
+}
+
+objects_are_as_counted() {
+	await objects_are 1 qps "$client_qps"
+	await objects_are 2 qps "$server_qps"
+	await objects_are 1 mpts "$client_mpts"
 }
 
 # store PATH: from the standard input, past the page cache
