@@ -6,7 +6,7 @@
 
 #include "packet.h"
 
-#define SENDER			STATION(0xfe)
+#define SENDER			UNICAST(0xfe)
 #define DEFAULT_PAYLOAD		100
 #define ETHERTYPE_EXPERIMENT	0x88b5
 #define IPV4_PLAIN_HEADER	0x4500

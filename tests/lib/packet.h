@@ -21,7 +21,7 @@ struct mac {
 };
 
 /* Locally administered addresses that no port has. */
-#define STATION(n)	((struct mac){ { 0x02, 0x76, 0x74, 0, 0, n } })
+#define UNICAST(n)	((struct mac){ { 0x02, 0x76, 0x74, 0, 0, n } })
 #define GROUP(n)	((struct mac){ { 0x03, 0x76, 0x74, 0, 0, n } })
 /* From the ranges that are kept for documentation. */
 #define NET_A		0xc6336400	/* 198.51.100.0 */
@@ -58,15 +58,15 @@ struct frame *frame_new(const struct headers *headers);
 bool frame_is_ours(const uint8_t *bytes, size_t len);
 void check_frame(const uint8_t *bytes, size_t len, const struct frame *want);
 
-/* station.c: sending and receiving them */
+/* raw_endpoint.c: sending and receiving them */
 
 /* A raw packet QP in RTS. */
-struct end *station_new(const struct shape *shape);
+struct end *raw_endpoint_new(const struct shape *shape);
 /* Skips the test if there is no other port to send from. */
-struct end *remote_station(void);
+struct end *remote_endpoint(void);
 struct ibv_send_wr *frame_request(struct end *from, const struct frame *frame);
 void send_frame_from(struct end *from, const struct frame *frame);
-/* From the remote station. Returns @frame. */
+/* From the remote endpoint. Returns @frame. */
 struct frame *send_frame(struct frame *frame);
 
 /* A QP or WQ that always has receives posted. */
@@ -114,7 +114,7 @@ struct inbox *inbox_for(struct rule *rule);
 /* Returns the errno of a rule that must be refused. */
 int refusal_of(struct ibv_qp *qp, struct rule *rule);
 
-/* spread.c: WQs behind an RSS QP */
+/* rss_fixture.c: WQs behind an RSS QP */
 
 #define HASH_KEY_BYTES	40
 #define HASH_IPV4	(IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4)
@@ -124,7 +124,7 @@ int refusal_of(struct ibv_qp *qp, struct rule *rule);
 #define LOG_QUEUES	2
 #define QUEUES		(1 << LOG_QUEUES)
 
-struct spread {
+struct rss_fixture {
 	struct inbox *queues[QUEUES];
 	struct ibv_wq *wqs[QUEUES];
 	struct ibv_rwq_ind_table *table;
@@ -137,10 +137,10 @@ void reserve_wq_numbers(uint8_t log_count);
 int try_wq_state(struct ibv_wq *wq, enum ibv_wq_state state);
 struct ibv_rwq_ind_table *try_table(struct ibv_wq **wqs, uint32_t log_count);
 /* A random key, and a table of WQs that are ready and have receives. */
-struct spread *spread_new(uint32_t wq_flags);
-struct ibv_qp_init_attr_ex rss_request(struct spread *spread, uint64_t fields);
+struct rss_fixture *rss_fixture_new(uint32_t wq_flags);
+struct ibv_qp_init_attr_ex rss_request(struct rss_fixture *rss, uint64_t fields);
 int try_rss_start(struct ibv_qp *qp, int port);
 /* In RTR. */
-struct ibv_qp *rss_qp_new(struct spread *spread, uint64_t fields);
+struct ibv_qp *rss_qp_new(struct rss_fixture *rss, uint64_t fields);
 
 #endif

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Spoiled commands, straight to the device file.
+# Mutated commands, straight to the device file.
 # timeout: 1800
 # shellcheck source=tests/scenarios/lib/robustness.sh
 . /src/tests/scenarios/lib/robustness.sh

@@ -51,13 +51,13 @@ compare() {
 # mlx4_ib's recording stands in for a driver that lets rnr_retry spill into retry_cnt,
 # and is edited to refuse one call.
 faults_are_caught() {
-	local reference=$OUT/intree-$SEED.jsonl planted=/tmp/planted.jsonl output status=0
+	local reference=$OUT/intree-$SEED.jsonl injected=/tmp/injected.jsonl output status=0
 
 	sed -n '/"step:modify_qp..rnr_retry..0"/,/"step:modify_qp..min_rnr_timer..0"/p' \
 		"$reference" >/tmp/excerpt.jsonl
 	sed '/rnr_retry=0xff"/,/reply:MODIFY_QP/s/reply:MODIFY_QP:0:/reply:MODIFY_QP:22:/' \
-		/tmp/excerpt.jsonl >$planted
-	output=$(compare --step modify_qp/rnr_retry /tmp/excerpt.jsonl $planted) || status=$?
+		/tmp/excerpt.jsonl >$injected
+	output=$(compare --step modify_qp/rnr_retry /tmp/excerpt.jsonl $injected) || status=$?
 	equal $status 1
 	contains "$output" "rnr_retry=0xa: [A-Z2]+_QP: retry is 0x1, in the reference 0x0"
 	contains "$output" "rnr_retry=0xff: reply to MODIFY_QP: outcome is refused \(22\)"
@@ -74,7 +74,7 @@ for seed in "${seeds[@]}"; do
 	check "nothing differs but what is listed, with SEED=$seed" \
 		compare "$OUT/intree-$seed.jsonl" "$OUT/ours-$seed.jsonl"
 done
-check "a planted refusal and a spilt bit are caught" faults_are_caught
+check "an injected refusal and a spilt bit are caught" faults_are_caught
 [[ -n ${LAB_SHARE-} ]] || rm -f "$OUT"/{intree,ours}-*.jsonl
 lab-driver resume
 finish

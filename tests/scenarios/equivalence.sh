@@ -72,10 +72,10 @@ compare() {
 
 # is_caught FAULT STEP FIELD...: the comparison fails, and names each FIELD.
 is_caught() {
-	local planted=/tmp/planted.jsonl output field status=0
+	local injected=/tmp/injected.jsonl output field status=0
 
-	python3 -B "$TOOLS/plant.py" "$1" "$2" "$CANDIDATE" >$planted
-	output=$(compare --step "$2" "$REFERENCE" $planted) || status=$?
+	python3 -B "$TOOLS/inject.py" "$1" "$2" "$CANDIDATE" >$injected
+	output=$(compare --step "$2" "$REFERENCE" $injected) || status=$?
 	equal $status 1
 	for field in "${@:3}"; do
 		contains "$output" "$field is "

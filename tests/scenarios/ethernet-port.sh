@@ -51,7 +51,7 @@ mtu_follows() {
 	done
 	await port_is ACTIVE 2
 	raises 1 bytes_received $((20 * 8192)) client_server $PINGPONG_PORT \
-		timeout "$PATIENCE" ibv_rc_pingpong -e -c -n 10 -s 8192 -m 4096 -i 2 -g 0
+		timeout "$TIMEOUT" ibv_rc_pingpong -e -c -n 10 -s 8192 -m 4096 -i 2 -g 0
 }
 
 speed_is_the_interfaces() {

@@ -102,7 +102,7 @@ full_table() {
 
 	ip address add $extra dev port2
 	await is_refused $extra
-	! said=$(timeout "$PATIENCE" rdma-exchange server $extra $CM_PORT 2>&1) || die "$said"
+	! said=$(timeout "$TIMEOUT" rdma-exchange server $extra $CM_PORT 2>&1) || die "$said"
 	contains "$said" "No such device"
 	equal "$(table)" "$before"
 	equal "$(counter 1 command.SET_PORT)" "$commands"

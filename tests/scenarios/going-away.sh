@@ -13,7 +13,7 @@ killed_programs_leave_nothing() {
 
 	before=$(held_objects)
 	passes management-test churn_ends_in_sigkill_at_any_moment --long
-	wait_until $PATIENCE holds_only "$before" || equal "$(held_objects)" "$before"
+	wait_until $TIMEOUT holds_only "$before" || equal "$(held_objects)" "$before"
 }
 
 # rebind bind|unbind DRIVER DEVICE

@@ -10,7 +10,7 @@ survives isolation_keeps_the_reserved_key_from_a_stranger
 survives isolation_keeps_qps_from_a_stranger
 cxctl expect foreign_uar
 survives isolation_gives_a_stranger_other_doorbells
-check "the card took the stranger's doorbell for a foreign one" cxctl expected foreign_uar
+check "the card took the other user's doorbell for a foreign one" cxctl expected foreign_uar
 survives isolation_puts_nothing_stale_into_a_new_ring
 survives isolation_puts_nothing_stale_into_the_query_of_a_new_qp
 survives log_is_silent_about_bad_requests

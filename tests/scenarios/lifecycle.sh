@@ -5,13 +5,13 @@
 . /src/tests/scenarios/lib/faults.sh
 
 # Put an empty file in its place.
-hide_rival() {
+hide_other_module() {
 	: >/tmp/empty
-	mount --bind /tmp/empty "$rival_file"
+	mount --bind /tmp/empty "$other_module_file"
 }
 
-rival_cannot_load() {
-	! modprobe "$RIVAL" || die "$RIVAL has loaded"
+other_module_cannot_load() {
+	! modprobe "$OTHER_MODULE" || die "$OTHER_MODULE has loaded"
 }
 
 loads_by_modprobe() {
@@ -31,7 +31,7 @@ carries_traffic() {
 	lab-sm start
 	await port_is ACTIVE
 	pingpong ibv_rc_pingpong 10 4096 -e
-	[[ ! -d /sys/module/$RIVAL ]]
+	[[ ! -d /sys/module/$OTHER_MODULE ]]
 }
 
 # OpenSM has the device open too.
@@ -42,12 +42,12 @@ leaves_under_a_program() {
 	card_is_empty
 }
 
-rival_file=$(modinfo -n "$RIVAL") && hide_rival || exit
-check "$RIVAL cannot be loaded" rival_cannot_load
+other_module_file=$(modinfo -n "$OTHER_MODULE") && hide_other_module || exit
+check "$OTHER_MODULE cannot be loaded" other_module_cannot_load
 check "it loads by modprobe, with all that it needs" loads_by_modprobe
 check "it loads by insmod" loads_by_insmod
 check "it carries traffic" carries_traffic
 check "unloading under a program revokes its mappings" leaves_under_a_program
-umount "$rival_file"
+umount "$other_module_file"
 lab-sm stop
 finish

@@ -16,13 +16,13 @@ SAID=/tmp/said
 raw_ethernet_bw_runs() {
 	local options=(-F -i 2 -n "$FRAMES" -s "$FRAME_BYTES") server
 
-	on host2 timeout "$PATIENCE" stdbuf -oL raw_ethernet_bw --server "${options[@]}" \
+	on host2 timeout "$TIMEOUT" stdbuf -oL raw_ethernet_bw --server "${options[@]}" \
 		-B "$OTHER_MAC" -E "$OWN_MAC" </dev/null &>$SAID &
 	server=$!
 	trap 'cat $SAID' EXIT
 	# It prints the heading of its results when it is ready.
 	await grep -q '#bytes' $SAID
-	raises 2 frames_received $FRAMES timeout "$PATIENCE" \
+	raises 2 frames_received $FRAMES timeout "$TIMEOUT" \
 		raw_ethernet_bw --client "${options[@]}" -B "$OWN_MAC" -E "$OTHER_MAC"
 	wait $server
 	contains "$(<$SAID)" $'\n'" *$FRAME_BYTES +$FRAMES "
@@ -52,7 +52,7 @@ testpmd_forwards() {
 	for ((flow = 0; flow < flows; flow++)); do
 		exec {socket}<>/dev/udp/$MIRROR/$((7000 + flow))
 		echo "flow $flow" >&"$socket"
-		echoed=$(timeout "$PATIENCE" head -n 1 <&"$socket")
+		echoed=$(timeout "$TIMEOUT" head -n 1 <&"$socket")
 		equal "$echoed" "flow $flow"
 		exec {socket}>&-
 	done

@@ -54,7 +54,7 @@ perftest() {
 nobody_listens() {
 	local said
 
-	! said=$(timeout $PATIENCE rping -c -a "$SERVER" -C 1 2>&1) || die "$said"
+	! said=$(timeout $TIMEOUT rping -c -a "$SERVER" -C 1 2>&1) || die "$said"
 	contains "$said" RDMA_CM_EVENT_REJECTED
 }
 

@@ -58,15 +58,15 @@ intree_follows_when_ours_leaves() {
 }
 
 both_at_once() {
-	local round rival
+	local round loader
 
 	start_with_core
 	for round in {1..5}; do
 		echo "round $round"
 		insmod "$intree" &
-		rival=$!
+		loader=$!
 		insmod "$ours"
-		wait $rival || [[ ! -d /sys/module/mlx4_ib ]]
+		wait $loader || [[ ! -d /sys/module/mlx4_ib ]]
 		only_driver_is "$(driver_module)"
 		lab-driver --here load none
 	done
@@ -74,16 +74,16 @@ both_at_once() {
 
 # mlx4_ib has passed the module notifiers before ours is there, and is not yet in sysfs.
 intree_is_half_loaded() {
-	local holding=/sys/module/rdma_load_test/parameters/holding rival
+	local holding=/sys/module/rdma_load_test/parameters/holding loader
 
 	start_with_core
 	modprobe rdma_load_test
 	insmod "$intree" &
-	rival=$!
+	loader=$!
 	await grep -qx Y $holding
 	insmod "$ours"
 	echo N >$holding
-	wait $rival
+	wait $loader
 	rmmod rdma_load_test
 	only_driver_is mlx4_ib
 }

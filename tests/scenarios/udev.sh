@@ -24,7 +24,7 @@ comes_up_by_itself() {
 	unload_core
 	udevadm trigger --action add "$card"
 	await has_a_device
-	udevadm settle --timeout $PATIENCE
+	udevadm settle --timeout $TIMEOUT
 	equal "$(driver_module)" mlx4_rdma
 	# The rule has run, and came second.
 	[[ -d /sys/module/mlx4_ib ]]

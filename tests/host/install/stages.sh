@@ -5,14 +5,14 @@
 # shellcheck source=tests/scenarios/lib/common.sh
 . /src/tests/scenarios/lib/common.sh
 
-PATIENCE=600
+TIMEOUT=600
 PINGPONG_PORT=18515
 PACKAGE=mlx4-rdma-dkms
 INITRAMFS=/boot/initrd.img-$(uname -r)
 HOSTNAME=127.0.0.1
 
 await() {
-	wait_until $PATIENCE "$@" || die "waited $PATIENCE s for: $*"
+	wait_until $TIMEOUT "$@" || die "waited $TIMEOUT s for: $*"
 }
 
 # expect STATUS EXTENDED-REGEX COMMAND...
@@ -28,7 +28,7 @@ expect() {
 settled() {
 	local jobs
 
-	udevadm settle --timeout $PATIENCE || return
+	udevadm settle --timeout $TIMEOUT || return
 	jobs=$(systemctl list-jobs --no-legend) || return
 	[[ -z $jobs && -e /dev/infiniband/umad0 ]] || return 1
 	SYSFS=$(echo /sys/class/infiniband/*)
@@ -65,7 +65,7 @@ undisturbed() {
 	trap 'kill $server 2>/dev/null || :' EXIT
 	await listening $PINGPONG_PORT
 	"$@"
-	timeout $PATIENCE ibv_rc_pingpong -n 50 "$HOSTNAME"
+	timeout $TIMEOUT ibv_rc_pingpong -n 50 "$HOSTNAME"
 	wait $server
 }
 

@@ -13,12 +13,12 @@ MODEL_ONLY = ["--driver", "none", "--no-tests", "--timeout", "600"]
 WARNING_MODULE = """
 #include <linux/module.h>
 
-static int __init planted_init(void)
+static int __init injected_init(void)
 {
     WARN_ON(1);
     return 0;
 }
-module_init(planted_init);
+module_init(injected_init);
 MODULE_LICENSE("GPL");
 """
 
@@ -70,16 +70,16 @@ class Failures(Case):
         self.assertEqual(self.processes(), [])
 
     def test_a_kernel_warning_fails_a_command_that_succeeds(self):
-        source = CHECKOUT / "build/planted-warning"
+        source = CHECKOUT / "build/injected-warning"
         source.mkdir(parents=True, exist_ok=True)
-        (source / "Kbuild").write_text("obj-m := planted.o\n")
-        (source / "planted.c").write_text(WARNING_MODULE)
-        built = self.lab("exec", "--", "sh", "-c", "make -C $KDIR M=/build/planted-warning")
+        (source / "Kbuild").write_text("obj-m := injected.o\n")
+        (source / "injected.c").write_text(WARNING_MODULE)
+        built = self.lab("exec", "--", "sh", "-c", "make -C $KDIR M=/build/injected-warning")
         self.assertEqual(built.returncode, 0, built.stderr)
         done = self.lab("run", *BARE, "--timeout", "600", "--", "sh", "-c",
-                        "insmod /build/planted-warning/planted.ko && echo done")
+                        "insmod /build/injected-warning/injected.ko && echo done")
         self.assertEqual(done.stdout, "done\n")
-        self.assert_fails(done, 125, r"(?s)kernel warning on host1.*WARNING:.*planted_init")
+        self.assert_fails(done, 125, r"(?s)kernel warning on host1.*WARNING:.*injected_init")
 
     def test_a_panic_is_reported(self):
         done = self.lab("run", *BARE, "--timeout", "600", "--", "sh", "-c",

@@ -108,7 +108,7 @@ class Layers(Case):
             for place in " ".join([*tree.layers, tree.exempt]).split():
                 self.assertTrue(any(layers.is_in(name, place) for name in names), place)
 
-    def test_lint_fails_on_a_call_planted_in_the_model(self):
+    def test_lint_fails_on_a_call_injected_in_the_model(self):
         lower = "tools/cxsim/base/sample.c"
         root = self.private_checkout({
             "tools/cxsim/card/card.c": "void card_reset(void)\n{\n}\n", lower: function("")})

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each linter passes a clean file, and catches one fault planted in it."""
+"""Each linter passes a clean file, and catches one fault injected in it."""
 
 from support import Case
 
@@ -31,7 +31,7 @@ PYTHON = "def double(number: int) -> int:\n    return 2 * number\n"
 
 
 class Lint(Case):
-    def plant(self, linter, name, clean, good, bad, message, others=None):
+    def inject(self, linter, name, clean, good, bad, message, others=None):
         root = self.private_checkout({name: clean, **(others or {})})
         done = self.call(root / "scripts/lint", "--only", linter)
         self.assertEqual((done.stdout, done.returncode), (f"ok 1 - {linter}\n1..1\n", 0))
@@ -45,37 +45,37 @@ class Lint(Case):
         self.assertEqual(done.returncode, 1)
 
     def test_w1_catches_a_variable_that_is_only_set(self):
-        self.plant("kbuild", f"{DRIVER}/sample.c", MODULE, "{\n", "{\n\tint idle;\n\n\tidle = 1;\n",
-                   "unused-but-set-variable", KBUILD)
+        self.inject("kbuild", f"{DRIVER}/sample.c", MODULE, "{\n",
+                    "{\n\tint idle;\n\n\tidle = 1;\n", "unused-but-set-variable", KBUILD)
 
     def test_sparse_catches_a_missing_byte_swap(self):
-        root = self.plant("kbuild", f"{DRIVER}/hw/sample.c", MODULE, "cpu_to_be32(1)", "1",
-                          "restricted __be32", {"Kbuild": f"obj-m := {DRIVER}/hw/sample.o\n"})
+        root = self.inject("kbuild", f"{DRIVER}/hw/sample.c", MODULE, "cpu_to_be32(1)", "1",
+                           "restricted __be32", {"Kbuild": f"obj-m := {DRIVER}/hw/sample.o\n"})
         # The build is incremental, and a finding must outlast an edit of another file.
         (root / "include/none.h").write_text("\n")
         self.assert_found(root, "kbuild", "restricted __be32")
 
     def test_checkpatch_is_strict_with_test_programs(self):
-        self.plant("checkpatch", "tests/sample/main.c", PROGRAM, "1 + 2", "1+2", "CHECK:SPACING",
-                   {"tests/sample/Makefile": ""})
+        self.inject("checkpatch", "tests/sample/main.c", PROGRAM, "1 + 2", "1+2", "CHECK:SPACING",
+                    {"tests/sample/Makefile": ""})
 
     def test_checkpatch_keeps_the_kernel_rules_for_the_driver(self):
-        self.plant("checkpatch", f"{DRIVER}/sample.c", MODULE, "__be32", "uint32_t",
-                   "PREFER_KERNEL_TYPES")
+        self.inject("checkpatch", f"{DRIVER}/sample.c", MODULE, "__be32", "uint32_t",
+                    "PREFER_KERNEL_TYPES")
 
     def test_checkpatch_keeps_the_kernel_rules_for_a_nested_test_module(self):
-        self.plant("checkpatch", "tests/kmod/sample/main.c", MODULE, "__be32", "uint32_t",
-                   "PREFER_KERNEL_TYPES", {"tests/kmod/sample/Kbuild": ""})
+        self.inject("checkpatch", "tests/kmod/sample/main.c", MODULE, "__be32", "uint32_t",
+                    "PREFER_KERNEL_TYPES", {"tests/kmod/sample/Kbuild": ""})
 
     def test_a_relaxed_register_write_is_forbidden(self):
-        self.plant("registers", f"{DRIVER}/sample.c", "writel(1, doorbell);\n", "writel",
-                   "writel_relaxed", "sample.c:1: writel_relaxed is not ordered")
+        self.inject("registers", f"{DRIVER}/sample.c", "writel(1, doorbell);\n", "writel",
+                    "writel_relaxed", "sample.c:1: writel_relaxed is not ordered")
 
     def test_shellcheck_catches_an_unquoted_word(self):
-        self.plant("shellcheck", "tools/sample", '#!/bin/sh\nls "$1"\n', '"$1"', "$1", "SC2086")
+        self.inject("shellcheck", "tools/sample", '#!/bin/sh\nls "$1"\n', '"$1"', "$1", "SC2086")
 
     def test_flake8_catches_an_unknown_name_in_a_test(self):
-        self.plant("flake8", "tests/sample.py", PYTHON, "* number", "* numbr", "F821")
+        self.inject("flake8", "tests/sample.py", PYTHON, "* number", "* numbr", "F821")
 
     def test_mypy_catches_a_missing_annotation(self):
-        self.plant("mypy", "tools/sample.py", PYTHON, "number: int", "number", "no-untyped-def")
+        self.inject("mypy", "tools/sample.py", PYTHON, "number: int", "number", "no-untyped-def")

@@ -220,4 +220,4 @@ class Selftest(Owner):
             self.assertTrue(any(name.startswith(prefix) for name in bodies), prefix)
         for name, body in bodies.items():
             if name.startswith(tuple(selftest.HARMLESS)):
-                self.assertNotRegex(body, "other_port|NOBODYS|_mcast\\(|station|RAW_PACKET", name)
+                self.assertNotRegex(body, "other_port|NOBODYS|_mcast\\(|_endpoint|RAW_PACKET", name)

@@ -8,7 +8,7 @@
 #define MESSAGE		100
 #define PENDING		3
 /* mlx4_core gives a command 60 s. */
-#define DEATH_PATIENCE	(300 * HZ)
+#define DEATH_TIMEOUT	(300 * HZ)
 #define PACE_MS		10
 
 /* A connection whose sends wait for ever, since the peer has no receives. */
@@ -119,7 +119,7 @@ static void send_next(struct scene *scene)
 
 static void work_until_the_card_dies(struct scene *scene)
 {
-	unsigned long deadline = jiffies + DEATH_PATIENCE;
+	unsigned long deadline = jiffies + DEATH_TIMEOUT;
 
 	while (!READ_ONCE(scene->is_fatal)) {
 		CHECK(time_before(jiffies, deadline));

@@ -11,7 +11,7 @@
 #include <linux/jiffies.h>
 #include <linux/types.h>
 
-#define PATIENCE	(30 * HZ)
+#define TIMEOUT	(30 * HZ)
 
 struct test_case {
 	const char *name;
@@ -47,7 +47,7 @@ void skip_unless(bool condition, const char *reason);
 
 /* Sleeps between tries: the card may be software that needs this processor. */
 #define AWAIT(condition) do {							\
-	unsigned long deadline = jiffies + PATIENCE;				\
+	unsigned long deadline = jiffies + TIMEOUT;				\
 										\
 	while (!(condition)) {							\
 		check_equal(KBUILD_BASENAME, __LINE__, "in time: " #condition,	\

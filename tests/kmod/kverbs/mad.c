@@ -136,7 +136,7 @@ static void smp_is_answered(int directed)
 	if (directed)
 		rdma_ah_set_dlid(&address, be16_to_cpu(IB_LID_PERMISSIVE));
 	exchange = exchange_new(IB_QPT_SMI, NULL, address);
-	exchange->message->timeout_ms = jiffies_to_msecs(PATIENCE);
+	exchange->message->timeout_ms = jiffies_to_msecs(TIMEOUT);
 	smp = exchange->message->mad;
 	smp->mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
 	smp->method = IB_MGMT_METHOD_GET;

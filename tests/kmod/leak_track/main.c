@@ -8,31 +8,31 @@
  */
 #include <linux/module.h>
 
-#include "ledger.h"
+#include "leak_track.h"
 
 static struct dentry *directory;
 
-static int __init ledger_init(void)
+static int __init leak_track_init(void)
 {
 	int err;
 
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	err = accounts_open(directory);
+	err = probes_register(directory);
 	if (err) {
 		debugfs_remove(directory);
 		return err;
 	}
-	deeds_offer(directory);
+	kernel_verbs_register(directory);
 	return 0;
 }
-module_init(ledger_init);
+module_init(leak_track_init);
 
-static void __exit ledger_exit(void)
+static void __exit leak_track_exit(void)
 {
 	debugfs_remove(directory);
-	accounts_close();
+	probes_unregister();
 }
-module_exit(ledger_exit);
+module_exit(leak_track_exit);
 
-MODULE_DESCRIPTION("Counts what RDMA drivers hold of mlx4_core's");
+MODULE_DESCRIPTION("Leak tracker for the resources that RDMA drivers allocate from mlx4_core");
 MODULE_LICENSE("GPL");

@@ -13,7 +13,7 @@
 #include <rdma/ib_verbs.h>
 
 #define PORT		2
-#define PATIENCE	(300 * HZ)
+#define TIMEOUT	(300 * HZ)
 #define POLL_MS		20
 
 static bool holding;
@@ -32,7 +32,7 @@ static struct ib_client client;
 static int device_added(struct ib_device *device)
 {
 	struct ib_event_handler *handler = kzalloc(sizeof(*handler), GFP_KERNEL);
-	unsigned long deadline = jiffies + PATIENCE;
+	unsigned long deadline = jiffies + TIMEOUT;
 
 	if (!handler)
 		return -ENOMEM;

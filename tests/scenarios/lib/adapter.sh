@@ -6,10 +6,10 @@
 
 EXCHANGE_PORT=18515
 case $DRIVER in
-ours) MODULE=mlx4_rdma RIVAL=mlx4_ib ;;
-intree) MODULE=mlx4_ib RIVAL=mlx4_rdma ;;
+ours) MODULE=mlx4_rdma OTHER_MODULE=mlx4_ib ;;
+intree) MODULE=mlx4_ib OTHER_MODULE=mlx4_rdma ;;
 esac
-export MODULE RIVAL
+export MODULE OTHER_MODULE
 
 # passes PROGRAM TEST [OPTION...]: a test on the harness of tests/lib, where a skip also exits 0.
 passes() {
@@ -23,7 +23,7 @@ passes() {
 pair_says() {
 	local output
 
-	output=$(client_server $EXCHANGE_PORT timeout "$PATIENCE" "$2" -d $DEVICE "${@:3}" 2>&1) ||
+	output=$(client_server $EXCHANGE_PORT timeout "$TIMEOUT" "$2" -d $DEVICE "${@:3}" 2>&1) ||
 		die "$output"
 	contains "$output" "$1"
 	[[ $output != *"invalid data"* ]] || die "$output"

@@ -5,7 +5,7 @@
 . /src/tests/scenarios/lib/adapter.sh
 
 # mlx4_core gives a command 60 s, and the debug kernel is slow.
-PATIENCE=400
+TIMEOUT=400
 export READY=/tmp/ready
 
 # The adapter's directory in sysfs

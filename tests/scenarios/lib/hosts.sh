@@ -7,7 +7,7 @@
 KIB=1024
 MIB=$((1024 * KIB))
 # Only a failure waits this long.
-PATIENCE=120
+TIMEOUT=120
 HELPERS=/src/tests/scenarios/lib/hosts.sh
 
 # at HOST FUNCTION [ARG...]: call a function there. It may use the helpers, but
@@ -23,7 +23,7 @@ at_all() {
 
 # await COMMAND...
 await() {
-	wait_until $PATIENCE "$@" || die "waited $PATIENCE s for: $*"
+	wait_until $TIMEOUT "$@" || die "waited $TIMEOUT s for: $*"
 }
 
 # reads FILE TEXT
@@ -102,7 +102,7 @@ run_server() {
 	local condition=(listening "$1") server
 
 	[[ $1 != cm ]] || condition=(cm_listening "$2")
-	timeout $PATIENCE "${@:2}" &
+	timeout $TIMEOUT "${@:2}" &
 	server=$!
 	await "${condition[@]}"
 	echo ready
@@ -116,7 +116,7 @@ serve() {
 	: >"$server_log"
 	at "$1" run_server "${@:2}" &>>"$server_log" &
 	server_pid=$!
-	wait_until $PATIENCE server_has_started || :
+	wait_until $TIMEOUT server_has_started || :
 	grep -q 'ready$' "$server_log" || die "the server does not listen: $(<"$server_log")"
 }
 
@@ -128,7 +128,7 @@ server_has_started() {
 client() {
 	local status=0
 
-	client_said=$(timeout $PATIENCE "$@" 2>&1) || status=$?
+	client_said=$(timeout $TIMEOUT "$@" 2>&1) || status=$?
 	((status == 0)) || kill "$server_pid" 2>/dev/null || :
 	wait "$server_pid" || status=$?
 	server_said=$(<"$server_log")
@@ -170,9 +170,9 @@ ipoib_mode() {
 	ip neighbour flush dev ib0
 }
 
-# pings ADDRESS: within the patience, since a path may have to be found first.
+# pings ADDRESS: within the timeout, since a path may have to be found first.
 pings() {
-	ping -q -c 1 -w $PATIENCE "$1"
+	ping -q -c 1 -w $TIMEOUT "$1"
 }
 
 sweeps_exceed() {

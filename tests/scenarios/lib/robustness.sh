@@ -27,7 +27,7 @@ leaves_nothing() {
 	robustness-test --long --seed "${SEED-1}" "${@:2}" $DEVICE "$1" >$SAID
 	grep -qx "ok 1 - $1" $SAID
 	# On Ethernet, mlx4_en puts its own rules back some time after a link returns.
-	wait_until $PATIENCE card_holds "$before" || equal "$(cxctl objects)" "$before"
+	wait_until $TIMEOUT card_holds "$before" || equal "$(cxctl objects)" "$before"
 }
 
 # survives TEST [OPTION...]: one result, followed by the test's own figures, or its reason to fail.

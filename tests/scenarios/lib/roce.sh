@@ -200,7 +200,7 @@ default_gid() {
 # loops_back PORT GID-INDEX: a pingpong within this host
 loops_back() {
 	raises 1 bytes_received $((2 * 10 * 4096)) client_server $PINGPONG_PORT \
-		timeout "$PATIENCE" ibv_rc_pingpong -e -c -n 10 -s 4096 -i "$1" -g "$2"
+		timeout "$TIMEOUT" ibv_rc_pingpong -e -c -n 10 -s 4096 -i "$1" -g "$2"
 }
 
 fails() {

@@ -8,7 +8,7 @@
 
 #define NEIGHBOUR	77
 #define PREFIX_BYTES	8
-#define PATIENCE_MS	120000
+#define TIMEOUT_MS	120000
 #define POLL_MS		10
 
 static struct gid_table tables[PORTS];
@@ -62,7 +62,7 @@ static void add(const char *address, unsigned int port)
 	expected = table->count + versions(table);
 	change("add", address, port);
 	for (int waited = 0; table->count != expected; waited += POLL_MS) {
-		if (waited > PATIENCE_MS)
+		if (waited > TIMEOUT_MS)
 			errx(EXIT_FAILURE, "the GID table does not follow %s", address);
 		usleep(POLL_MS * 1000);
 		read_table(port);

@@ -201,11 +201,11 @@ struct qp rss_qp_new(uint32_t table, uint64_t fields)
 
 	draw_bytes(driver.rx_hash_key, sizeof(driver.rx_hash_key));
 	CALL(EXTENDED(CREATE_QP), PART(request), PART(driver), PART(reply));
-	return (struct qp) { IBV_QPT_RAW_PACKET, reply.base.qp_handle, .spreads = true };
+	return (struct qp) { IBV_QPT_RAW_PACKET, reply.base.qp_handle, .is_rss = true };
 }
 
 /* The even work queues are ready before the QP starts, and the odd ones after. */
-static void spread(uint64_t fields, unsigned int log_size)
+static void create_rss_qp(uint64_t fields, unsigned int log_size)
 {
 	uint32_t pd = pd_new(), wqs[MOST_WQS];
 	unsigned int size = 1 << log_size;
@@ -229,12 +229,12 @@ static void spread(uint64_t fields, unsigned int log_size)
 
 static void rss(int fields)
 {
-	spread(fields, 1);
+	create_rss_qp(fields, 1);
 }
 
 static void rss_table(int log_size)
 {
-	spread(HASH_IPV4, log_size);
+	create_rss_qp(HASH_IPV4, log_size);
 }
 
 const struct step packet_steps[] = {

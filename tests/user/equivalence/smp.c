@@ -10,7 +10,7 @@
 #include "script.h"
 
 #define PERMISSIVE_LID	0xffff
-#define PATIENCE_MS	30000
+#define TIMEOUT_MS	30000
 #define POLL_MS		10
 #define NO_GUID		"0000:0000:0000:0000"
 
@@ -43,8 +43,8 @@ static void exchange_smp(int port_number, uint8_t method, uint16_t attribute, ui
 	};
 	memcpy(smp->data, data, sizeof(smp->data));
 	umad_set_addr(message, PERMISSIVE_LID, 0, 0, 0);
-	if (umad_send(port, agent, message, length, PATIENCE_MS, 0) ||
-	    umad_recv(port, message, &length, PATIENCE_MS) < 0 || umad_status(message) ||
+	if (umad_send(port, agent, message, length, TIMEOUT_MS, 0) ||
+	    umad_recv(port, message, &length, TIMEOUT_MS) < 0 || umad_status(message) ||
 	    be16toh(smp->status) & ~UMAD_SMP_DIRECTION)
 		errx(EXIT_FAILURE, "port %d refuses an SMP for attribute %#x", port_number,
 		     attribute);
@@ -87,7 +87,7 @@ void set_second_guid(uint64_t guid)
 
 	exchange_smp(1, UMAD_METHOD_SET, UMAD_SM_ATTR_GUID_INFO, (uint8_t *)guids);
 	for (int waited = 0; has_second_gid() != !!guid; waited += POLL_MS) {
-		if (waited > PATIENCE_MS)
+		if (waited > TIMEOUT_MS)
 			errx(EXIT_FAILURE, "the GID table does not follow the GUIDs");
 		usleep(POLL_MS * 1000);
 	}

@@ -113,7 +113,7 @@ static void modify(struct qp *qp, enum ibv_qp_state to, int mask)
 
 	CALL(COMMAND(MODIFY_QP), PART(request));
 	if (!quiet_set_up)
-		CALL(COMMAND(QUERY_QP), PART(query), .reply = PART(reply), .may_fail = qp->spreads);
+		CALL(COMMAND(QUERY_QP), PART(query), .reply = PART(reply), .may_fail = qp->is_rss);
 	qp->state = to;
 }
 

@@ -11,7 +11,7 @@ struct qp {
 	enum ibv_qp_state state;
 	uint8_t port;
 	/* An RSS QP, which cannot be queried */
-	bool spreads;
+	bool is_rss;
 };
 
 struct qp_request {

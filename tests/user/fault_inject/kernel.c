@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's verbs, through the ledger module; a port's settings; and probe. */
+/* The kernel's verbs, through the leak tracker module; a port's settings; and probe. */
 #include <fcntl.h>
 #include <stdlib.h>
 
 #include "sweep.h"
 
-#define DEEDS		"/sys/kernel/debug/rdma_ledger/do"
+#define KERNEL_VERBS	"/sys/kernel/debug/rdma_ledger/do"
 #define DRIVER_FILES	"/sys/bus/auxiliary/drivers/mlx4_core.rdma/"
 #define CARD		"mlx4_core.ib.0"
 
-static const char *deed;
+static const char *verb_name;
 static int file;
 
 static int open_for_writing(const char *path)
@@ -26,52 +26,52 @@ static int tell(int fd, const char *word)
 	return pwrite(fd, word, strlen(word), 0) < 0 ? errno : 0;
 }
 
-static int do_deed(void)
+static int do_kernel_verb(void)
 {
-	return tell(file, deed);
+	return tell(file, verb_name);
 }
 
-static void undo_deed(void)
+static void undo_kernel_verb(void)
 {
 	CHECK_EQ(tell(file, "undo"), 0);
 }
 
-static void sweep_deed(enum fault fault, const char *name)
+static void sweep_kernel_verb(enum fault fault, const char *name)
 {
-	deed = name;
-	file = open_for_writing(DEEDS);
-	sweep(fault, TRIAL(.attempt = do_deed, .undo = undo_deed));
+	verb_name = name;
+	file = open_for_writing(KERNEL_VERBS);
+	sweep(fault, TRIAL(.attempt = do_kernel_verb, .undo = undo_kernel_verb));
 }
 
 SWEEP(in_the_kernels_get_dma_mr, ANY_LINK)
 {
-	sweep_deed(fault, "dma_mr");
+	sweep_kernel_verb(fault, "dma_mr");
 }
 
 SWEEP(in_the_kernels_alloc_mr, ANY_LINK)
 {
-	sweep_deed(fault, "fast_mr");
+	sweep_kernel_verb(fault, "fast_mr");
 }
 
 SWEEP(in_the_kernels_create_cq, ANY_LINK)
 {
-	sweep_deed(fault, "cq");
+	sweep_kernel_verb(fault, "cq");
 }
 
 SWEEP(in_the_kernels_resize_cq, ANY_LINK)
 {
-	sweep_deed(fault, "resize_cq");
+	sweep_kernel_verb(fault, "resize_cq");
 }
 
 SWEEP(in_the_kernels_create_srq, ANY_LINK)
 {
-	sweep_deed(fault, "srq");
+	sweep_kernel_verb(fault, "srq");
 }
 
 SWEEP(in_the_kernels_create_qp, ANY_LINK)
 {
 	leave_mapped_qp_numbers(fault);
-	sweep_deed(fault, "qp");
+	sweep_kernel_verb(fault, "qp");
 }
 
 static bool claims_to_manage(void)

@@ -3,7 +3,7 @@
 #include "lib/packet.h"
 #include "sweep.h"
 
-static struct spread *spread;
+static struct rss_fixture *rss;
 static struct inbox *inbox;
 static struct rule *rule;
 static struct ibv_cq *cq;
@@ -27,18 +27,18 @@ SWEEP(in_create_wq, ETHERNET)
 
 static void *create_table(void)
 {
-	return try_table(spread->wqs, LOG_QUEUES);
+	return try_table(rss->wqs, LOG_QUEUES);
 }
 
 SWEEP_WITHOUT_COMMANDS(in_create_indirection_table, ETHERNET)
 {
-	spread = spread_new(0);
+	rss = rss_fixture_new(0);
 	sweep_creation(fault, TABLE, create_table, NULL);
 }
 
 static void *create_rss_qp(void)
 {
-	struct ibv_qp_init_attr_ex init = rss_request(spread, HASH_IPV4);
+	struct ibv_qp_init_attr_ex init = rss_request(rss, HASH_IPV4);
 
 	return ibv_create_qp_ex(dev.context, &init);
 }
@@ -46,7 +46,7 @@ static void *create_rss_qp(void)
 /* Its number lies beside those of the WQs, where the card has memory already. */
 SWEEP_WITHOUT_COMMANDS(in_create_rss_qp, ETHERNET)
 {
-	spread = spread_new(0);
+	rss = rss_fixture_new(0);
 	sweep_creation(fault, QP, create_rss_qp, NULL);
 }
 
@@ -65,7 +65,7 @@ static int start_rss_qp(void)
 static void set_all_wqs(enum ibv_wq_state state)
 {
 	for (int i = 0; i < QUEUES; i++)
-		CHECK_EQ(try_wq_state(spread->wqs[i], state), 0);
+		CHECK_EQ(try_wq_state(rss->wqs[i], state), 0);
 }
 
 static void make_rss_qp(void)
@@ -91,26 +91,26 @@ static void rss_qp_gets_ready(void)
 
 static int stop_wq(void)
 {
-	return try_wq_state(spread->wqs[0], IBV_WQS_ERR);
+	return try_wq_state(rss->wqs[0], IBV_WQS_ERR);
 }
 
 static void restart_wq(void)
 {
-	CHECK_EQ(try_wq_state(spread->wqs[0], IBV_WQS_RESET), 0);
-	CHECK_EQ(try_wq_state(spread->wqs[0], IBV_WQS_RDY), 0);
+	CHECK_EQ(try_wq_state(rss->wqs[0], IBV_WQS_RESET), 0);
+	CHECK_EQ(try_wq_state(rss->wqs[0], IBV_WQS_RDY), 0);
 }
 
 SWEEP(in_starting_an_rss_qp, ETHERNET)
 {
-	spread = spread_new(0);
+	rss = rss_fixture_new(0);
 	sweep(fault, TRIAL(.prepare = make_rss_qp, .attempt = start_rss_qp, .undo = end_rss_qp,
 			   .prove = rss_qp_gets_ready));
 }
 
 SWEEP(in_modify_wq, ETHERNET)
 {
-	spread = spread_new(0);
-	rss_qp_new(spread, HASH_IPV4);
+	rss = rss_fixture_new(0);
+	rss_qp_new(rss, HASH_IPV4);
 	tolerate_events();
 	sweep(fault, TRIAL(.attempt = stop_wq, .undo = restart_wq));
 }
@@ -122,21 +122,21 @@ static void *create_flow(void)
 
 static void frame_arrives(void)
 {
-	expect_frame(inbox, send_frame(FRAME(.to = STATION(1))));
+	expect_frame(inbox, send_frame(FRAME(.to = UNICAST(1))));
 }
 
 static void sweep_flow(enum fault fault, struct rule *chosen)
 {
 	require_flow_rules();
 	inbox = inbox_new();
-	remote_station();
+	remote_endpoint();
 	rule = chosen;
 	sweep_creation(fault, FLOW, create_flow, frame_arrives);
 }
 
 SWEEP(in_create_flow, ETHERNET)
 {
-	sweep_flow(fault, rule_for(STATION(1)));
+	sweep_flow(fault, rule_for(UNICAST(1)));
 }
 
 /* The card has an entry for each direction. */

@@ -5,7 +5,7 @@
  */
 #include <poll.h>
 
-#include "holdings.h"
+#include "snapshot.h"
 #include "sweep.h"
 
 #define GONE_MS		(300 * 1000)

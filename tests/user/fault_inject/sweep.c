@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "holdings.h"
+#include "snapshot.h"
 #include "lib/model.h"
 #include "sweep.h"
 
@@ -88,10 +88,10 @@ static bool run_round(const struct trial *trial, const char *command, int nth, s
 
 	alarm(ROUND_SECONDS);
 	unmap_new_qp_numbers();
-	at_rest = holdings();
+	at_rest = resource_snapshot();
 	if (trial->prepare)
 		trial->prepare();
-	before = trial->prepare ? holdings() : strdup(at_rest);
+	before = trial->prepare ? resource_snapshot() : strdup(at_rest);
 	step("%s %d", command ?: "allocation", nth);
 	command ? fail_command(nth, command) : fail_allocation(nth);
 	error = trial->attempt();
@@ -102,7 +102,7 @@ static bool run_round(const struct trial *trial, const char *command, int nth, s
 		tally->absorbed += struck;
 	} else if (error) {
 		tally->errors++;
-		expect_holdings(before, 0);
+		expect_snapshot(before, 0);
 		if (trial->prove_unchanged)
 			trial->prove_unchanged();
 		step("the next try, after %s %d", command ?: "allocation", nth);
@@ -113,7 +113,7 @@ static bool run_round(const struct trial *trial, const char *command, int nth, s
 			fail("the command failed, and the caller was not told");
 	}
 	prove_and_undo(trial);
-	expect_holdings(at_rest, KEPT_ICM_PAGES);
+	expect_snapshot(at_rest, KEPT_ICM_PAGES);
 	free(at_rest);
 	free(before);
 	return struck;

@@ -29,7 +29,7 @@ struct trial {
 #define TRIAL(...)	(&(const struct trial){ __VA_ARGS__ })
 
 /*
- * Each failure must give an error, change no holdings, and let the next try work.
+ * Each failure must give an error, leak no resource, and let the next try work.
  * The kernel may do without an allocation, and the result must then work.
  */
 void sweep(enum fault fault, const struct trial *trial);

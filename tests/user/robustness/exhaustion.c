@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A stranger takes all that there is of one thing, and gets ENOMEM. A connection
+ * An unprivileged user takes all that there is of one thing, and gets ENOMEM. A connection
  * that was there before goes on meanwhile, and afterwards all is to be had again.
  */
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 #include "lib/pages.h"
 #include "lib/raw.h"
-#include "stranger.h"
+#include "unprivileged.h"
 
 /* The card has this many of nothing that is tested here. */
 #define BEYOND_REASON	(1 << 21)
@@ -21,7 +21,7 @@ static struct end *bystander;
 static int (*take_one)(void);
 static int advertised;
 static void (*when_exhausted)(void);
-static int to_owner[2], to_stranger[2];
+static int to_owner[2], to_other_user[2];
 
 static void take_all(void)
 {
@@ -37,7 +37,7 @@ static void take_all(void)
 		when_exhausted();
 
 	CHECK_EQ(write(to_owner[1], &token, 1), 1);
-	CHECK_EQ(read(to_stranger[0], &token, 1), 1);
+	CHECK_EQ(read(to_other_user[0], &token, 1), 1);
 	/* The kernel takes it all back. */
 	_exit(EXIT_SUCCESS);
 }
@@ -51,7 +51,7 @@ static void *watch_bystander(void *unused)
 	send_message(bystander, KIB);
 	reconnect(bystander);
 	rdma(bystander, IBV_WR_RDMA_READ, 0, KIB);
-	CHECK_EQ(write(to_stranger[1], &token, 1), 1);
+	CHECK_EQ(write(to_other_user[1], &token, 1), 1);
 	return unused;
 }
 
@@ -62,9 +62,9 @@ static void exhaust(int (*take)(void), int limit)
 	take_one = take;
 	advertised = limit;
 	bystander = pair_connected(SHAPE());
-	CHECK(!pipe(to_owner) && !pipe(to_stranger));
+	CHECK(!pipe(to_owner) && !pipe(to_other_user));
 	CHECK_EQ(pthread_create(&watcher, NULL, watch_bystander, NULL), 0);
-	as_stranger(take_all);
+	run_unprivileged(take_all);
 	CHECK_EQ(pthread_join(watcher, NULL), 0);
 
 	step("afterwards");
@@ -184,7 +184,7 @@ TEST(exhausting_mtts_harms_nobody_and_is_logged)
 	exhaust(take_mtts, 0);
 }
 
-/* The queues that follow share a page of the stranger's for their rings, and never run. */
+/* The queues that follow share a page of the unprivileged user's for their rings, and never run. */
 static struct raw *raw_once(void)
 {
 	static struct raw *raw;

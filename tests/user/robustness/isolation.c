@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A stranger knows every number and key of the victim's, and gets nothing by
+ * An unprivileged user knows every number and key of the victim's, and gets nothing by
  * them. The fixture checks at the end that no byte of the victim's has changed.
  */
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <infiniband/mlx4dv.h>
 
 #include "lib/raw.h"
-#include "stranger.h"
+#include "unprivileged.h"
 
 #define WORD		sizeof(uint64_t)
 /* The model's key for all of physical memory, which verbs does not tell a program. */
@@ -98,7 +98,7 @@ TEST(isolation_keeps_a_key_from_a_stranger)
 	victim = pair_connected(SHAPE());
 	victim->buffer = buffer_new(dev.pd, KIB, ALL_RIGHTS | IBV_ACCESS_MW_BIND);
 	coveted = buffer_sge(victim->buffer, 0, WORD);
-	as_stranger(try_every_use_of_the_key);
+	run_unprivileged(try_every_use_of_the_key);
 	verify_all();
 	rdma(victim->peer, IBV_WR_RDMA_READ, 0, KIB);
 }
@@ -106,7 +106,7 @@ TEST(isolation_keeps_a_key_from_a_stranger)
 TEST(isolation_keeps_the_reserved_key_from_a_stranger)
 {
 	coveted = (struct ibv_sge){ SOME_RAM, WORD, RESERVED_KEY };
-	as_stranger(try_every_use_of_the_key);
+	run_unprivileged(try_every_use_of_the_key);
 }
 
 static struct ibv_xrcd *domain_new(void)
@@ -144,7 +144,7 @@ TEST(isolation_keeps_qps_from_a_stranger)
 {
 	victim = pair_connected(SHAPE());
 	victims_target = end_new(SHAPE(.type = IBV_QPT_XRC_RECV, .xrcd = domain_new()))->qp;
-	as_stranger(try_the_victims_qps);
+	run_unprivileged(try_the_victims_qps);
 	send_message(victim, KIB);
 }
 
@@ -173,6 +173,6 @@ static void ring_for_the_victim(void)
 TEST(isolation_gives_a_stranger_other_doorbells)
 {
 	victim = pair_connected(SHAPE());
-	as_stranger(ring_for_the_victim);
+	run_unprivileged(ring_for_the_victim);
 	send_message(victim, KIB);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a stranger can make the driver log. */
+/* What an unprivileged user can make the driver log. */
 #include <fcntl.h>
 #include <sys/resource.h>
 
 #include "lib/pages.h"
 #include "lib/raw.h"
-#include "stranger.h"
+#include "unprivileged.h"
 
 #define ATTEMPTS	200
 /* The kernel's usual rate limit */
@@ -50,7 +50,7 @@ static void flood_under_a_limit(rlim_t bytes, int error)
 	CHECK_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
 	expected_error = error;
 	log_open();
-	as_stranger(flood);
+	run_unprivileged(flood);
 }
 
 TEST(log_names_the_locked_memory_limit_but_not_often)
@@ -88,7 +88,7 @@ static void make_bad_requests(void)
 TEST(log_is_silent_about_bad_requests)
 {
 	log_open();
-	as_stranger(make_bad_requests);
+	run_unprivileged(make_bad_requests);
 }
 
 static void set_debug_lines(const char *setting)

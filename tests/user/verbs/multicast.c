@@ -101,23 +101,23 @@ TEST(multicast_gives_each_member_one_copy_the_sender_too)
 TEST(multicast_passes_by_other_groups_and_former_members)
 {
 	struct end *a = member_new(), *stays = member_new();
-	struct end *leaves = member_new(), *stranger = member_new();
+	struct end *leaves = member_new(), *outsider = member_new();
 	union ibv_gid group = group_new(), other = group_new();
 	uint64_t id = post_receive(stays, KIB, PAYLOAD);
 
 	post_receive(leaves, KIB, PAYLOAD);
-	post_receive(stranger, KIB, PAYLOAD);
+	post_receive(outsider, KIB, PAYLOAD);
 	attach(leaves, group);
 	attach(stays, group);
-	attach(stranger, other);
+	attach(outsider, other);
 	detach(leaves, group);
 	send_to_group(a, group);
 	expect_from_group(stays, id, a, group);
 	settle();
 	expect_empty(leaves->recv_cq);
-	expect_empty(stranger->recv_cq);
+	expect_empty(outsider->recv_cq);
 	detach(stays, group);
-	detach(stranger, other);
+	detach(outsider, other);
 }
 
 ETH_TEST(multicast_passes_by_a_sender_that_blocks_its_own)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The generator of bad commands. A verb drafts a valid command for the objects
- * that exist, the draft is perhaps spoiled in a few places, and it goes to the
+ * that exist, the draft is perhaps mutated in a few places, and it goes to the
  * device file by one of three ways. No work is posted and no doorbell rung.
  */
 #ifndef ROBUSTNESS_COMMAND_H
@@ -51,7 +51,7 @@ struct command {
 	uint8_t reply[2 * PART_BYTES];
 	bool begins_with_address;	/* of its reply */
 	bool reply_is_unmapped;
-	bool spoils_an_attr;
+	bool mutates_an_attr;
 	/* Of a new object, where a method made it */
 	uint32_t handle;
 };
@@ -70,7 +70,7 @@ struct verb {
 	bool (*draft)(struct command *command);
 	/* The rest may be NULL. This one takes in what a command has done. */
 	void (*note)(const struct command *command);
-	/* Has the last word on a spoiled command. */
+	/* Has the last word on a mutated command. */
 	void (*review)(struct command *command);
 	void (*as_method)(const struct command *command, struct method *method);
 	bool (*offered)(void);
@@ -131,9 +131,9 @@ uint64_t read_only_address(void);
 uint64_t unmapped_address(void);
 int any_port(void);
 
-/* spoil.c */
-void spoil(struct command *command);
-void spoil_attr(struct method *method);
+/* mutate.c */
+void mutate(struct command *command);
+void mutate_attr(struct method *method);
 
 /* submit.c */
 /* Returns 0 or an errno. */

@@ -17,7 +17,7 @@
 struct tally {
 	const struct verb *verb;
 	unsigned long accepted[WAYS];
-	unsigned long accepted_spoiled;
+	unsigned long accepted_mutated;
 	unsigned long refused;
 };
 
@@ -81,7 +81,7 @@ static bool send_one(int fd, struct tally *tally)
 {
 	const struct verb *verb = tally->verb;
 	struct command command = { .verb = verb, .way = random_below(ways_of(verb)) };
-	bool spoiled = one_in(2);
+	bool mutated = one_in(2);
 	size_t whole_reply;
 	int error;
 
@@ -89,8 +89,8 @@ static bool send_one(int fd, struct tally *tally)
 	if (!verb->draft(&command))
 		return false;
 	whole_reply = command.core_room;
-	if (spoiled)
-		spoil(&command);
+	if (mutated)
+		mutate(&command);
 	if (verb->review)
 		verb->review(&command);
 
@@ -104,7 +104,7 @@ static bool send_one(int fd, struct tally *tally)
 
 	check_lengths(&command);
 	tally->accepted[command.way]++;
-	tally->accepted_spoiled += spoiled;
+	tally->accepted_mutated += mutated;
 	/* An extended command may go without its reply. The generator then does not learn of it. */
 	if (verb->note && (command.core_room >= whole_reply || command.way == BY_METHOD))
 		verb->note(&command);
@@ -145,11 +145,11 @@ static void run_round(void)
 static void print_tallies(void)
 {
 	printf("# %lu commands\n# %-16s %s\n", commands_sent, "",
-	       "refused  accepted: write  wrapper   method  (spoiled)");
+	       "refused  accepted: write  wrapper   method  (mutated)");
 	for (const struct tally *tally = tallies; tally < tallies + nr_verbs; tally++)
 		printf("# %-16s %7lu %16lu %8lu %8lu %10lu\n", tally->verb->name, tally->refused,
 		       tally->accepted[BY_WRITE], tally->accepted[BY_WRAPPER],
-		       tally->accepted[BY_METHOD], tally->accepted_spoiled);
+		       tally->accepted[BY_METHOD], tally->accepted_mutated);
 }
 
 static const struct tally *first_unfinished(void)

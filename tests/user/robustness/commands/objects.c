@@ -6,7 +6,7 @@
 
 /* The kernel hands out the lowest free handle, and a round has fewer commands than this. */
 #define MAX_HANDLES	1024
-/* So far from each other and from all else that a spoiled address finds nothing of ours. */
+/* So far from each other and from all else that a mutated address finds nothing of ours. */
 #define RING_AREA	0x200000000000ULL
 #define RECORD_AREA	0x1c0000000000ULL
 #define READ_ONLY_AREA	(RING_AREA + RING_AREA_BYTES)

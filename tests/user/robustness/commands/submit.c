@@ -140,8 +140,8 @@ static int by_ioctl(int fd, struct command *command)
 
 	if (command->way == BY_METHOD) {
 		command->verb->as_method(command, &method);
-		if (command->spoils_an_attr)
-			spoil_attr(&method);
+		if (command->mutates_an_attr)
+			mutate_attr(&method);
 	} else {
 		wrap(command, &method);
 	}

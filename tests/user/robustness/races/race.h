@@ -20,16 +20,16 @@ struct scene {
 };
 
 /* Makes objects with keep(), and provokes events that it does not wait for. */
-struct episode {
+struct race_case {
 	const char *name;
 	void (*provoke)(struct scene *scene);
 	unsigned int events;
 	bool (*possible)(void);
 };
 
-/* episodes.c */
-extern const struct episode episodes[];
-extern const size_t nr_episodes;
+/* cases.c */
+extern const struct race_case race_cases[];
+extern const size_t nr_race_cases;
 extern struct ibv_comp_channel *shared_channel;
 
 struct ibv_cq *scene_cq(struct scene *scene, int entries);

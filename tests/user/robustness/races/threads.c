@@ -16,7 +16,7 @@
 #define POLL_MS		50
 #define NAP_US		5000
 /* A subnet manager on an emulated machine is slow to bring a port up. */
-#define PORT_PATIENCE	5
+#define PORT_WAITS	5
 
 struct thread {
 	void (*run)(void);
@@ -27,7 +27,7 @@ struct thread {
 static atomic_int actors_left = ACTORS;
 static atomic_bool cable_is_moving = true, all_done;
 static atomic_ulong event_counts[COMPLETION_EVENT + 1];
-static atomic_ulong episodes_played, completions, resizes, transitions;
+static atomic_ulong cases_run, completions, resizes, transitions;
 static struct scene other_port_scene, lasting_scene;
 static struct end stream[2], contested[2];
 static struct ibv_cq *stream_cq;
@@ -122,20 +122,20 @@ static void act(void)
 	struct ibv_mr *scratch = scratch_new();
 
 	for (int pass = 0; pass < FIXED_PASSES || enduring(); pass++) {
-		for (const struct episode *episode = episodes; episode < episodes + nr_episodes;
-		     episode++) {
+		for (const struct race_case *race = race_cases; race < race_cases + nr_race_cases;
+		     race++) {
 			struct scene scene = { .port = dev.port, .scratch = scratch };
 			bool patient = !pass || !random_below(8);
 
-			if (episode->possible && !episode->possible())
+			if (race->possible && !race->possible())
 				continue;
 			if (!patient && !random_below(3))
 				scene.port = dev.other_port;
-			episode->provoke(&scene);
+			race->provoke(&scene);
 			if (patient)
-				await_events(&scene, episode->events, wait_begin(), episode->name);
+				await_events(&scene, race->events, wait_begin(), race->name);
 			destroy_all();
-			episodes_played++;
+			cases_run++;
 		}
 	}
 	CHECK_EQ(ibv_dereg_mr(scratch), 0);
@@ -153,7 +153,7 @@ static void move_cable(char *action, enum ibv_event_type result)
 	CHECK_EQ(posix_spawnp(&child, *words, NULL, NULL, words, environ), 0);
 	CHECK_EQ(waitpid(child, &status, 0), child);
 	CHECK_EQ(status, 0);
-	await_events(&other_port_scene, EVENT(result), wait_begin() + PORT_PATIENCE * WAIT_SECONDS,
+	await_events(&other_port_scene, EVENT(result), wait_begin() + PORT_WAITS * WAIT_SECONDS,
 		     "the port's event, several times over");
 }
 
@@ -224,8 +224,8 @@ static void start(struct thread *thread)
 
 static void print_counts(void)
 {
-	printf("# %lu episodes, %lu completions through %lu resizes, %lu contested transitions\n",
-	       episodes_played, completions, resizes, transitions);
+	printf("# %lu race cases, %lu completions through %lu resizes, %lu contested transitions\n",
+	       cases_run, completions, resizes, transitions);
 	for (int type = 0; type <= COMPLETION_EVENT; type++)
 		if (event_counts[type])
 			printf("# %8lu %s\n", event_counts[type],

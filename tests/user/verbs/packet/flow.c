@@ -2,8 +2,8 @@
 /* Which frames a flow rule brings, and which rules are refused. */
 #include "lib/packet.h"
 
-#define HERE		STATION(1)
-#define ELSEWHERE	STATION(2)
+#define HERE		UNICAST(1)
+#define ELSEWHERE	UNICAST(2)
 #define VLAN_ID_MASK	0xfff
 #define TAG(priority, vlan)	((priority) << 13 | (vlan))
 #define LOWEST_PRIORITY	0xfff
@@ -46,7 +46,7 @@ ETH_TEST(flow_for_a_mac_brings_its_frames_until_it_is_destroyed)
 
 ETH_TEST(flow_belongs_to_its_port)
 {
-	struct inbox *there = inbox_on(remote_station());
+	struct inbox *there = inbox_on(remote_endpoint());
 	struct inbox *here = inbox_for(rule_for(HERE));
 	struct frame *frame = FRAME(.to = ELSEWHERE);
 	struct rule *rule = rule_for(ELSEWHERE);

@@ -2,7 +2,7 @@
 /* What a raw packet QP sees of frames that a flow rule brings it. */
 #include "lib/packet.h"
 
-#define HERE	STATION(1)
+#define HERE	UNICAST(1)
 
 static bool is_vouched_for(struct inbox *inbox, struct frame *frame)
 {
@@ -38,7 +38,7 @@ ETH_TEST(flow_completion_vouches_only_for_good_checksums)
 
 ETH_TEST(flow_frames_are_scattered_and_dropped_without_a_receive)
 {
-	struct end *a = station_new(SHAPE(.cap.max_recv_sge = 2));
+	struct end *a = raw_endpoint_new(SHAPE(.cap.max_recv_sge = 2));
 	struct ibv_sge list[] = {
 		buffer_sge(a->buffer, 3 * KIB, 31), buffer_sge(a->buffer, 1, KIB),
 	};
@@ -71,7 +71,7 @@ ETH_TEST(flow_frames_arrive_in_order_while_the_ring_wraps)
 ETH_TEST(flow_for_a_group_loops_back_unless_the_sender_blocks_its_own)
 {
 	const uint32_t flags = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB;
-	struct end *blocking = station_new(SHAPE(.create_flags = flags));
+	struct end *blocking = raw_endpoint_new(SHAPE(.create_flags = flags));
 	struct inbox *blocks = inbox_on(blocking), *plain = inbox_for(rule_for(GROUP(1)));
 	struct frame *first = FRAME(.to = GROUP(1)), *second = FRAME(.to = GROUP(1));
 

@@ -23,7 +23,7 @@ struct tap {
 static struct tap tap_new(void)
 {
 	struct sockaddr_ll address = { .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL) };
-	struct timeval patience = { .tv_sec = WAIT_SECONDS };
+	struct timeval timeout = { .tv_sec = WAIT_SECONDS };
 	struct tap tap = { .fd = socket(AF_PACKET, SOCK_RAW, 0) };
 	struct ibv_gid_entry entry;
 	struct ifreq netdev;
@@ -35,7 +35,7 @@ static struct tap tap_new(void)
 	CHECK_EQ(ibv_query_gid_ex(dev.context, dev.port, 0, &entry, 0), 0);
 	address.sll_ifindex = entry.ndev_ifindex;
 	CHECK(!bind(tap.fd, (struct sockaddr *)&address, sizeof(address)));
-	CHECK(!setsockopt(tap.fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+	CHECK(!setsockopt(tap.fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)));
 	CHECK(if_indextoname(entry.ndev_ifindex, netdev.ifr_name));
 	CHECK(!ioctl(tap.fd, SIOCGIFHWADDR, &netdev));
 	memcpy(tap.mac.bytes, netdev.ifr_hwaddr.sa_data, ETH_ALEN);
@@ -80,7 +80,7 @@ ETH_TEST(packet_qp_pads_a_short_frame_with_zeros)
 ETH_TEST(packet_qp_sends_inline_and_gathered_frames_while_its_ring_wraps)
 {
 	struct tap tap = tap_new();
-	struct end *a = station_new(SHAPE(.port = dev.other_port, .cap.max_send_wr = 4,
+	struct end *a = raw_endpoint_new(SHAPE(.port = dev.other_port, .cap.max_send_wr = 4,
 					  .cap.max_send_sge = 2, .cap.max_inline_data = 400));
 
 	for (int i = 0; i < 40; i++) {
@@ -112,9 +112,9 @@ static void send_without_checksums(const struct tap *tap, uint8_t protocol, bool
 		memset(blank.bytes + blank.ip_checksum, 0, sizeof(uint16_t));
 	expect_at_tap(tap, send_frame(&blank));
 
-	wr = frame_request(remote_station(), &blank);
+	wr = frame_request(remote_endpoint(), &blank);
 	wr->send_flags |= IBV_SEND_IP_CSUM;
-	post_and_wait(remote_station(), wr);
+	post_and_wait(remote_endpoint(), wr);
 	expect_at_tap(tap, right);
 }
 
@@ -132,7 +132,7 @@ ETH_TEST(packet_qp_fills_in_checksums_only_on_request)
 ETH_TEST(packet_qp_flushes_in_error_and_starts_afresh)
 {
 	struct tap tap = tap_new();
-	struct end *a = remote_station();
+	struct end *a = remote_endpoint();
 	uint64_t id = post_receive(a, KIB, KIB);
 
 	CHECK_EQ(query(a).qp_state, IBV_QPS_RTS);
@@ -199,7 +199,7 @@ ETH_TEST(packet_qp_cannot_join_a_multicast_group)
 {
 	union ibv_gid group = { .raw = { 0xff, 0x12, [15] = 1 } };
 
-	CHECK_EQ(ibv_attach_mcast(station_new(SHAPE())->qp, &group, 0), EINVAL);
+	CHECK_EQ(ibv_attach_mcast(raw_endpoint_new(SHAPE())->qp, &group, 0), EINVAL);
 }
 
 MIXED_TEST(packet_qp_is_refused_on_the_infiniband_port)
@@ -215,7 +215,7 @@ MIXED_TEST(packet_qp_is_refused_on_the_infiniband_port)
 ETH_TEST(packet_qp_takes_flow_rules_exactly_where_steering_is_managed)
 {
 	bool offered = dev.attr.device_cap_flags & IBV_DEVICE_MANAGED_FLOW_STEERING;
-	struct ibv_qp *qp = station_new(SHAPE())->qp;
+	struct ibv_qp *qp = raw_endpoint_new(SHAPE())->qp;
 	char line[16];
 	bool managed;
 
@@ -226,7 +226,7 @@ ETH_TEST(packet_qp_takes_flow_rules_exactly_where_steering_is_managed)
 	    port_attr(dev.other_port)->link_layer == IBV_LINK_LAYER_ETHERNET)
 		CHECK_EQ(offered, managed);
 	if (offered)
-		steer(qp, rule_for(STATION(1)));
+		steer(qp, rule_for(UNICAST(1)));
 	else
-		CHECK_EQ(refusal_of(qp, rule_for(STATION(1))), EOPNOTSUPP);
+		CHECK_EQ(refusal_of(qp, rule_for(UNICAST(1))), EOPNOTSUPP);
 }

@@ -2,7 +2,7 @@
 /* Which of four WQs an RSS QP gives a frame to. */
 #include "lib/packet.h"
 
-#define HERE		STATION(1)
+#define HERE		UNICAST(1)
 #define FLOWS		32
 #define PORTS_BYTES	(2 * sizeof(uint16_t))
 #define CRC32_REVERSED	0xedb88320
@@ -54,17 +54,17 @@ static struct frame *random_flow(struct mac to, uint8_t protocol, bool ipv6)
 		     .from_port = random_word(), .to_port = 1 + random_below(KIB));
 }
 
-static struct frame *flow_for_queue(struct spread *spread, unsigned int queue)
+static struct frame *flow_for_queue(struct rss_fixture *rss, unsigned int queue)
 {
 	struct frame *frame;
 
 	do
 		frame = random_flow(HERE, IPPROTO_TCP, false);
-	while (hash_of(spread->key, frame, false) % QUEUES != queue);
+	while (hash_of(rss->key, frame, false) % QUEUES != queue);
 	return frame;
 }
 
-static void expect_spreading(struct spread *spread, struct mac to, uint8_t protocol, bool ipv6,
+static void expect_spreading(struct rss_fixture *rss, struct mac to, uint8_t protocol, bool ipv6,
 			     bool with_ports)
 {
 	unsigned int used = 0;
@@ -72,83 +72,83 @@ static void expect_spreading(struct spread *spread, struct mac to, uint8_t proto
 	check_the_yardstick();
 	for (int i = 0; i < FLOWS || used != (1 << QUEUES) - 1; i++) {
 		struct frame *frame = random_flow(to, protocol, ipv6);
-		unsigned int queue = hash_of(spread->key, frame, with_ports) % QUEUES;
+		unsigned int queue = hash_of(rss->key, frame, with_ports) % QUEUES;
 
 		step("protocol %d in IPv%d, flow %d, queue %u", protocol, ipv6 ? 6 : 4, i, queue);
-		expect_frame(spread->queues[queue], send_frame(frame));
+		expect_frame(rss->queues[queue], send_frame(frame));
 		used |= 1 << queue;
 	}
 	for (int i = 0; i < QUEUES; i++)
-		expect_no_frame(spread->queues[i]);
+		expect_no_frame(rss->queues[i]);
 }
 
-static struct spread *spread_by(uint64_t fields, uint32_t wq_flags)
+static struct rss_fixture *spread_by(uint64_t fields, uint32_t wq_flags)
 {
-	struct spread *spread = spread_new(wq_flags);
+	struct rss_fixture *rss = rss_fixture_new(wq_flags);
 
-	steer(rss_qp_new(spread, fields), rule_for(HERE));
-	return spread;
+	steer(rss_qp_new(rss, fields), rule_for(HERE));
+	return rss;
 }
 
 ETH_TEST(rss_spreads_ipv4_flows_over_four_queues_by_the_toeplitz_hash)
 {
-	struct spread *spread = spread_by(HASH_IPV4 | HASH_TCP | HASH_UDP, 0);
+	struct rss_fixture *rss = spread_by(HASH_IPV4 | HASH_TCP | HASH_UDP, 0);
 
-	expect_spreading(spread, HERE, IPPROTO_TCP, false, true);
-	expect_spreading(spread, HERE, IPPROTO_UDP, false, true);
+	expect_spreading(rss, HERE, IPPROTO_TCP, false, true);
+	expect_spreading(rss, HERE, IPPROTO_UDP, false, true);
 }
 
 ETH_TEST(rss_spreads_ipv6_flows_too)
 {
-	struct spread *spread = spread_by(HASH_IPV6 | HASH_TCP | HASH_UDP, 0);
+	struct rss_fixture *rss = spread_by(HASH_IPV6 | HASH_TCP | HASH_UDP, 0);
 
-	expect_spreading(spread, HERE, IPPROTO_TCP, true, true);
-	expect_spreading(spread, HERE, IPPROTO_UDP, true, true);
+	expect_spreading(rss, HERE, IPPROTO_TCP, true, true);
+	expect_spreading(rss, HERE, IPPROTO_UDP, true, true);
 }
 
 ETH_TEST(rss_qps_on_one_table_each_hash_their_own_fields_with_their_own_key)
 {
-	struct spread *by_address = spread_by(HASH_IPV4, 0), by_port = *by_address;
+	struct rss_fixture *by_address = spread_by(HASH_IPV4, 0), by_port = *by_address;
 
 	for (size_t i = 0; i < HASH_KEY_BYTES; i++)
 		by_port.key[i] = random_word();
-	steer(rss_qp_new(&by_port, HASH_IPV4 | HASH_TCP), rule_for(STATION(2)));
+	steer(rss_qp_new(&by_port, HASH_IPV4 | HASH_TCP), rule_for(UNICAST(2)));
 	expect_spreading(by_address, HERE, IPPROTO_TCP, false, false);
-	expect_spreading(&by_port, STATION(2), IPPROTO_TCP, false, true);
+	expect_spreading(&by_port, UNICAST(2), IPPROTO_TCP, false, true);
 }
 
 ETH_TEST(rss_gives_what_it_cannot_hash_to_the_first_queue)
 {
-	struct spread *spread = spread_by(HASH_IPV4 | HASH_TCP, 0);
+	struct rss_fixture *rss = spread_by(HASH_IPV4 | HASH_TCP, 0);
 
 	for (int i = 0; i < 8; i++) {
-		expect_frame(spread->queues[0], send_frame(FRAME(.to = HERE)));
-		expect_frame(spread->queues[0], send_frame(random_flow(HERE, IPPROTO_TCP, true)));
+		expect_frame(rss->queues[0], send_frame(FRAME(.to = HERE)));
+		expect_frame(rss->queues[0], send_frame(random_flow(HERE, IPPROTO_TCP, true)));
 	}
 }
 
 ETH_TEST(rss_queue_receives_only_while_it_is_ready)
 {
-	struct spread *spread = spread_by(HASH_IPV4, 0);
-	struct inbox *inbox = spread->queues[1];
+	struct rss_fixture *rss = spread_by(HASH_IPV4, 0);
+	struct inbox *inbox = rss->queues[1];
 
-	expect_frame(inbox, send_frame(flow_for_queue(spread, 1)));
+	expect_frame(inbox, send_frame(flow_for_queue(rss, 1)));
 	CHECK_EQ(try_wq_state(inbox->wq, IBV_WQS_RESET), 0);
-	send_frame(flow_for_queue(spread, 1));
-	expect_frame(spread->queues[2], send_frame(flow_for_queue(spread, 2)));
+	send_frame(flow_for_queue(rss, 1));
+	expect_frame(rss->queues[2], send_frame(flow_for_queue(rss, 2)));
 	expect_no_frame(inbox);
 	CHECK_EQ(try_wq_state(inbox->wq, IBV_WQS_RDY), 0);
 	inbox_fill(inbox);
-	expect_frame(inbox, send_frame(flow_for_queue(spread, 1)));
+	expect_frame(inbox, send_frame(flow_for_queue(rss, 1)));
 }
 
 ETH_TEST(rss_queues_go_on_when_one_of_their_two_qps_is_destroyed)
 {
-	struct spread *spread = spread_by(HASH_IPV4, 0);
+	struct rss_fixture *rss = spread_by(HASH_IPV4, 0);
 
-	destroy(rss_qp_new(spread, HASH_IPV4));
+	destroy(rss_qp_new(rss, HASH_IPV4));
 	for (int i = 0; i < QUEUES; i++)
-		expect_frame(spread->queues[i], send_frame(flow_for_queue(spread, i)));
+		expect_frame(rss->queues[i], send_frame(flow_for_queue(rss, i)));
 }
 
 static void append_fcs(struct frame *frame)
@@ -167,25 +167,25 @@ static void append_fcs(struct frame *frame)
 
 ETH_TEST(rss_queue_keeps_the_frame_check_sequence_on_request)
 {
-	struct spread *spread;
+	struct rss_fixture *rss;
 	struct frame *frame;
 
 	if (!(require_rss().raw_packet_caps & IBV_RAW_PACKET_CAP_SCATTER_FCS))
 		skip("the device cannot keep the FCS");
-	spread = spread_by(HASH_IPV4, IBV_WQ_FLAGS_SCATTER_FCS);
-	frame = send_frame(flow_for_queue(spread, 3));
+	rss = spread_by(HASH_IPV4, IBV_WQ_FLAGS_SCATTER_FCS);
+	frame = send_frame(flow_for_queue(rss, 3));
 	append_fcs(frame);
-	expect_frame(spread->queues[3], frame);
+	expect_frame(rss->queues[3], frame);
 }
 
 /* Its CQ overruns. The fixture then destroys the rule, the QP, the table and the queues. */
 ETH_TEST(strict_rss_queue_reports_its_failure_and_can_be_destroyed)
 {
-	struct spread *spread = spread_new(0);
-	struct inbox *first = spread->queues[0];
+	struct rss_fixture *rss = rss_fixture_new(0);
+	struct inbox *first = rss->queues[0];
 
 	require_flow_rules();
-	steer(rss_qp_new(spread, HASH_IPV4), rule_for(HERE));
+	steer(rss_qp_new(rss, HASH_IPV4), rule_for(HERE));
 	CHECK_EQ(ibv_resize_cq(first->cq, 1), 0);
 	for (int i = 0; i < INBOX_DEPTH / 2; i++)
 		send_frame(FRAME(.to = HERE));

@@ -53,11 +53,11 @@ static void walk_states(struct ibv_wq *wq)
 
 ETH_TEST(wq_makes_every_legal_move_and_no_other_with_or_without_a_qp)
 {
-	struct spread *spread = spread_new(0);
+	struct rss_fixture *rss = rss_fixture_new(0);
 
-	walk_states(spread->wqs[0]);
-	rss_qp_new(spread, HASH_IPV4);
-	walk_states(spread->wqs[1]);
+	walk_states(rss->wqs[0]);
+	rss_qp_new(rss, HASH_IPV4);
+	walk_states(rss->wqs[1]);
 }
 
 ETH_TEST(wq_takes_the_callers_word_for_its_current_state)
@@ -68,21 +68,21 @@ ETH_TEST(wq_takes_the_callers_word_for_its_current_state)
 		.wq_state = IBV_WQS_RDY,
 	};
 
-	CHECK_EQ(ibv_modify_wq(spread_new(0)->wqs[0], &attr), 0);
+	CHECK_EQ(ibv_modify_wq(rss_fixture_new(0)->wqs[0], &attr), 0);
 }
 
 ETH_TEST(wq_flushes_its_receives_in_error)
 {
-	struct spread *spread = spread_new(0);
-	struct inbox *inbox = spread->queues[2];
+	struct rss_fixture *rss = rss_fixture_new(0);
+	struct inbox *inbox = rss->queues[2];
 
-	rss_qp_new(spread, HASH_IPV4);
+	rss_qp_new(rss, HASH_IPV4);
 	CHECK_EQ(try_wq_state(inbox->wq, IBV_WQS_ERR), 0);
 	for (int slot = 0; slot < INBOX_DEPTH; slot++)
 		CHECK_EQ(expect_completion(inbox->cq, slot, IBV_WC_WR_FLUSH_ERR).qp_num,
 			 inbox->wq->wq_num);
 	expect_empty(inbox->cq);
-	expect_empty(spread->queues[1]->cq);
+	expect_empty(rss->queues[1]->cq);
 }
 
 ETH_TEST(wq_numbers_come_in_aligned_runs_one_at_a_time)
@@ -116,8 +116,8 @@ static void refuse_table(struct ibv_wq **wqs, uint32_t log_count)
 
 ETH_TEST(wq_table_needs_an_aligned_run_and_holds_its_wqs)
 {
-	struct spread *spread = spread_new(0);
-	struct ibv_wq **wqs = spread->wqs;
+	struct rss_fixture *rss = rss_fixture_new(0);
+	struct ibv_wq **wqs = rss->wqs;
 
 	refuse_table(wqs + 1, 1);
 	refuse_table((struct ibv_wq *[]){ wqs[0], wqs[2] }, 1);
@@ -125,8 +125,8 @@ ETH_TEST(wq_table_needs_an_aligned_run_and_holds_its_wqs)
 	keep(TABLE, try_table(wqs + 2, 1));
 	keep(TABLE, try_table(wqs + 3, 0));
 	CHECK_EQ(ibv_destroy_wq(wqs[0]), EBUSY);
-	rss_qp_new(spread, HASH_IPV4);
-	CHECK_EQ(ibv_destroy_rwq_ind_table(spread->table), EBUSY);
+	rss_qp_new(rss, HASH_IPV4);
+	CHECK_EQ(ibv_destroy_rwq_ind_table(rss->table), EBUSY);
 }
 
 ETH_TEST(wq_table_of_the_advertised_size_works_and_a_longer_run_is_refused)
@@ -150,30 +150,30 @@ ETH_TEST(wq_hash_takes_whole_pairs_of_fields_and_only_toeplitz)
 		HASH_IPV4 | IBV_RX_HASH_IPSEC_SPI,
 	};
 	struct ibv_rss_caps caps = require_rss().rss_caps;
-	struct spread *spread = spread_new(0);
+	struct rss_fixture *rss = rss_fixture_new(0);
 	struct ibv_qp_init_attr_ex init;
 
 	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
 		step("fields %#x", (unsigned int)unsupported[i]);
-		init = rss_request(spread, unsupported[i]);
+		init = rss_request(rss, unsupported[i]);
 		CHECK(!ibv_create_qp_ex(dev.context, &init));
 		CHECK_EQ(errno, EOPNOTSUPP);
 	}
 	step("function");
 	CHECK_EQ(caps.rx_hash_function, IBV_RX_HASH_FUNC_TOEPLITZ);
-	init = rss_request(spread, HASH_IPV4);
+	init = rss_request(rss, HASH_IPV4);
 	init.rx_hash_conf.rx_hash_function = 0;
 	CHECK(!ibv_create_qp_ex(dev.context, &init));
 	CHECK_EQ(errno, EOPNOTSUPP);
-	rss_qp_new(spread, caps.rx_hash_fields_mask);
+	rss_qp_new(rss, caps.rx_hash_fields_mask);
 }
 
 ETH_TEST(wq_serves_one_port_at_a_time)
 {
-	struct spread *spread = spread_new(0);
-	struct ibv_qp_init_attr_ex init = rss_request(spread, HASH_IPV4);
+	struct rss_fixture *rss = rss_fixture_new(0);
+	struct ibv_qp_init_attr_ex init = rss_request(rss, HASH_IPV4);
 	struct ibv_qp *second = keep(QP, ibv_create_qp_ex(dev.context, &init));
-	struct ibv_qp *first = rss_qp_new(spread, HASH_IPV4);
+	struct ibv_qp *first = rss_qp_new(rss, HASH_IPV4);
 
 	require_second_port();
 	CHECK_EQ(try_rss_start(second, dev.other_port), EINVAL);

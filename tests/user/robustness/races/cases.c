@@ -223,7 +223,7 @@ static bool has_flow_rules(void)
 	return on_ethernet() && (dev.attr.device_cap_flags & IBV_DEVICE_MANAGED_FLOW_STEERING);
 }
 
-const struct episode episodes[] = {
+const struct race_case race_cases[] = {
 	{ "a bad key", use_a_bad_key, .events = EVENT(IBV_EVENT_QP_ACCESS_ERR) },
 	{ "a drain", establish_and_drain, .events = EVENT(IBV_EVENT_SQ_DRAINED) },
 	{ "a completion", complete, .events = EVENT(COMPLETION_EVENT) },
@@ -236,4 +236,4 @@ const struct episode episodes[] = {
 	  .possible = has_flow_rules },
 };
 
-const size_t nr_episodes = ARRAY_SIZE(episodes);
+const size_t nr_race_cases = ARRAY_SIZE(race_cases);

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Copies a recording with one fault planted in a step, to show that the comparison can fail."""
+"""Copies a recording with one fault injected in a step, to show that the comparison can fail."""
 
 import argparse
 import json

@@ -2,11 +2,11 @@
 /* What a failed verb must leave as it was. */
 #include <stdio.h>
 
-#include "holdings.h"
+#include "snapshot.h"
 #include "lib/fixture.h"
 #include "lib/model.h"
 
-#define LEDGER		"/sys/kernel/debug/rdma_ledger/held"
+#define LEAK_COUNTS		"/sys/kernel/debug/rdma_ledger/held"
 #define TEXT_BYTES	(4 * KIB)
 #define ICM		" \"icm_pages\": %ld"
 #define PINNED		"VmPin:"
@@ -32,12 +32,12 @@ long pinned_kib(void)
 	return atol(line + strlen(PINNED));
 }
 
-char *holdings(void)
+char *resource_snapshot(void)
 {
 	long pinned = pinned_kib();
 	char *text;
 
-	CHECK(asprintf(&text, "%s%spinned KiB %ld\n", model_ask("objects"), contents(LEDGER),
+	CHECK(asprintf(&text, "%s%spinned KiB %ld\n", model_ask("objects"), contents(LEAK_COUNTS),
 		       pinned) > 0);
 	return text;
 }
@@ -50,9 +50,9 @@ static bool icm_is_near(const char *before, const char *now, long pages)
 	       labs(new - old) <= pages;
 }
 
-void expect_holdings(const char *before, long icm_pages)
+void expect_snapshot(const char *before, long icm_pages)
 {
-	char *after = holdings();
+	char *after = resource_snapshot();
 	const char *now = after;
 
 	while (*before || *now) {

@@ -6,14 +6,14 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "stranger.h"
+#include "unprivileged.h"
 
 #define NOBODY		65534
 #define RECORD_BYTES	(8 * KIB)
 
 static int log_fd = -1;
 
-void as_stranger(void (*deed)(void))
+void run_unprivileged(void (*action)(void))
 {
 	pid_t child = fork();
 	int status;
@@ -26,7 +26,7 @@ void as_stranger(void (*deed)(void))
 		CHECK_EQ(setuid(NOBODY), 0);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		session_open();
-		deed();
+		action();
 		session_close();
 		_exit(EXIT_SUCCESS);
 	}

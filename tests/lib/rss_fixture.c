@@ -34,33 +34,33 @@ struct ibv_rwq_ind_table *try_table(struct ibv_wq **wqs, uint32_t log_count)
 	return ibv_create_rwq_ind_table(dev.context, &init);
 }
 
-struct spread *spread_new(uint32_t wq_flags)
+struct rss_fixture *rss_fixture_new(uint32_t wq_flags)
 {
-	struct spread *spread = zalloc(sizeof(*spread));
+	struct rss_fixture *rss = zalloc(sizeof(*rss));
 
 	require_rss();
 	reserve_wq_numbers(LOG_QUEUES);
 	for (int i = 0; i < QUEUES; i++) {
-		spread->queues[i] = inbox_with_wq(wq_flags);
-		spread->wqs[i] = spread->queues[i]->wq;
-		CHECK_EQ(try_wq_state(spread->wqs[i], IBV_WQS_RDY), 0);
-		inbox_fill(spread->queues[i]);
+		rss->queues[i] = inbox_with_wq(wq_flags);
+		rss->wqs[i] = rss->queues[i]->wq;
+		CHECK_EQ(try_wq_state(rss->wqs[i], IBV_WQS_RDY), 0);
+		inbox_fill(rss->queues[i]);
 	}
-	spread->table = keep(TABLE, try_table(spread->wqs, LOG_QUEUES));
+	rss->table = keep(TABLE, try_table(rss->wqs, LOG_QUEUES));
 	for (size_t i = 0; i < HASH_KEY_BYTES; i++)
-		spread->key[i] = random_word();
-	return spread;
+		rss->key[i] = random_word();
+	return rss;
 }
 
-struct ibv_qp_init_attr_ex rss_request(struct spread *spread, uint64_t fields)
+struct ibv_qp_init_attr_ex rss_request(struct rss_fixture *rss, uint64_t fields)
 {
 	return (struct ibv_qp_init_attr_ex){
 		.qp_type = IBV_QPT_RAW_PACKET,
 		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_IND_TABLE |
 			     IBV_QP_INIT_ATTR_RX_HASH,
 		.pd = dev.pd,
-		.rwq_ind_tbl = spread->table,
-		.rx_hash_conf = { IBV_RX_HASH_FUNC_TOEPLITZ, HASH_KEY_BYTES, spread->key, fields },
+		.rwq_ind_tbl = rss->table,
+		.rx_hash_conf = { IBV_RX_HASH_FUNC_TOEPLITZ, HASH_KEY_BYTES, rss->key, fields },
 	};
 }
 
@@ -73,9 +73,9 @@ int try_rss_start(struct ibv_qp *qp, int port)
 	       ibv_modify_qp(qp, &ready, IBV_QP_STATE);
 }
 
-struct ibv_qp *rss_qp_new(struct spread *spread, uint64_t fields)
+struct ibv_qp *rss_qp_new(struct rss_fixture *rss, uint64_t fields)
 {
-	struct ibv_qp_init_attr_ex init = rss_request(spread, fields);
+	struct ibv_qp_init_attr_ex init = rss_request(rss, fields);
 	struct ibv_qp *qp = keep(QP, ibv_create_qp_ex(dev.context, &init));
 
 	CHECK_EQ(try_rss_start(qp, dev.port), 0);

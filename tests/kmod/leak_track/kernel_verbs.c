@@ -5,7 +5,7 @@
  */
 #include <rdma/ib_verbs.h>
 
-#include "ledger.h"
+#include "leak_track.h"
 
 #define NAME_BYTES	16
 /* A ring of this many entries is too large for one allocation. */
@@ -17,7 +17,7 @@ struct bench {
 	struct ib_device *device;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
-	/* What a deed has made */
+	/* Created by the last verb */
 	struct ib_pd *new_pd;
 	struct ib_cq *new_cq;
 	struct ib_srq *srq;
@@ -108,7 +108,7 @@ static int undo(struct bench *bench)
 static const struct {
 	const char *name;
 	int (*run)(struct bench *bench);
-} deeds[] = {
+} kernel_verbs[] = {
 	{ "dma_mr", make_dma_mr }, { "fast_mr", make_fast_mr }, { "cq", make_cq },
 	{ "resize_cq", resize_cq }, { "srq", make_srq }, { "qp", make_qp }, { "undo", undo },
 };
@@ -122,9 +122,9 @@ static ssize_t do_write(struct file *file, const char __user *text, size_t lengt
 	if (copy_from_user(name, text, length))
 		return -EFAULT;
 
-	for (size_t i = 0; i < ARRAY_SIZE(deeds); i++)
-		if (sysfs_streq(name, deeds[i].name))
-			return deeds[i].run(file->private_data) ?: length;
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_verbs); i++)
+		if (sysfs_streq(name, kernel_verbs[i].name))
+			return kernel_verbs[i].run(file->private_data) ?: length;
 	return -ENOENT;
 }
 
@@ -190,7 +190,7 @@ static const struct file_operations do_fops = {
 	.release = do_release,
 };
 
-void deeds_offer(struct dentry *directory)
+void kernel_verbs_register(struct dentry *directory)
 {
 	debugfs_create_file("do", 0200, directory, NULL, &do_fops);
 }

@@ -2,9 +2,9 @@
 /* Sends frames from raw packet QPs, and takes them from QPs and WQs. */
 #include "packet.h"
 
-#define WITNESS	STATION(0xfd)
+#define WITNESS	UNICAST(0xfd)
 
-struct end *station_new(const struct shape *shape)
+struct end *raw_endpoint_new(const struct shape *shape)
 {
 	struct shape raw = *shape;
 	struct end *end;
@@ -16,13 +16,13 @@ struct end *station_new(const struct shape *shape)
 	return end;
 }
 
-struct end *remote_station(void)
+struct end *remote_endpoint(void)
 {
 	static struct end *remote;
 
 	require_second_port();
 	if (!remote)
-		remote = station_new(SHAPE(.port = dev.other_port));
+		remote = raw_endpoint_new(SHAPE(.port = dev.other_port));
 	return remote;
 }
 
@@ -40,7 +40,7 @@ void send_frame_from(struct end *from, const struct frame *frame)
 
 struct frame *send_frame(struct frame *frame)
 {
-	send_frame_from(remote_station(), frame);
+	send_frame_from(remote_endpoint(), frame);
 	return frame;
 }
 
@@ -88,7 +88,7 @@ struct inbox *inbox_on(struct end *end)
 
 struct inbox *inbox_new(void)
 {
-	return inbox_on(station_new(SHAPE(.cap.max_recv_wr = INBOX_DEPTH)));
+	return inbox_on(raw_endpoint_new(SHAPE(.cap.max_recv_wr = INBOX_DEPTH)));
 }
 
 struct inbox *inbox_with_wq(uint32_t create_flags)

@@ -21,7 +21,7 @@ static uint64_t edge_value(uint64_t old, size_t bytes)
 }
 
 /* The lab's machines are little-endian. */
-static void spoil_field(struct part *part)
+static void mutate_field(struct part *part)
 {
 	size_t bytes = ANY_OF(1, 1, 2, 4, 4, 4, 8);
 	uint64_t value = 0;
@@ -42,7 +42,7 @@ static size_t other_length(size_t len)
 	return MIN(ANY_OF(0, random_below(len + 1), len + 1, longer, longer), PART_BYTES);
 }
 
-static void spoil_length(struct part *part)
+static void mutate_length(struct part *part)
 {
 	size_t len = other_length(part->len);
 
@@ -53,7 +53,7 @@ static void spoil_length(struct part *part)
 	part->len = len;
 }
 
-static void spoil_once(struct command *command)
+static void mutate_once(struct command *command)
 {
 	enum { CORE, DRIVER, CORE_LEN, DRIVER_LEN, CORE_ROOM, DRIVER_ROOM, REPLY, ATTR };
 
@@ -61,18 +61,18 @@ static void spoil_once(struct command *command)
 		       DRIVER, CORE_LEN, DRIVER_LEN, DRIVER_LEN, DRIVER_LEN, CORE_ROOM, DRIVER_ROOM,
 		       REPLY, ATTR)) {
 	case CORE:
-		spoil_field(&command->core);
+		mutate_field(&command->core);
 		break;
 	case DRIVER:
-		spoil_field(command->driver.len ? &command->driver : &command->core);
+		mutate_field(command->driver.len ? &command->driver : &command->core);
 		break;
 	case CORE_LEN:
 		/* In a legacy write() the core's part ends where the kernel says. */
 		if (command->way != BY_WRITE || command->verb->number > UINT8_MAX)
-			spoil_length(&command->core);
+			mutate_length(&command->core);
 		break;
 	case DRIVER_LEN:
-		spoil_length(&command->driver);
+		mutate_length(&command->driver);
 		break;
 	case CORE_ROOM:
 		if (command->core_room)
@@ -85,18 +85,18 @@ static void spoil_once(struct command *command)
 		command->reply_is_unmapped = true;
 		break;
 	default:
-		command->spoils_an_attr = true;
+		command->mutates_an_attr = true;
 	}
 }
 
-void spoil(struct command *command)
+void mutate(struct command *command)
 {
 	for (int left = 1 + random_below(MAX_FAULTS); left; left--)
-		spoil_once(command);
+		mutate_once(command);
 }
 
 /* Leaves one out, or changes its length. */
-void spoil_attr(struct method *method)
+void mutate_attr(struct method *method)
 {
 	struct ib_uverbs_attr *attr = &method->attrs[random_below(method->header->num_attrs)];
 
