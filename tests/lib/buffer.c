@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A buffer and its guards start out random, and have a twin that the card
- * cannot reach. Tests write into the twin what should arrive, so one comparison
+ * A buffer and its guards start out random, and have an unregistered shadow
+ * copy. Tests write into the shadow what should arrive, so one comparison
  * finds both a missing byte and a stray one.
  */
 #include <sys/mman.h>

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What tests are written in. A helper that cannot do its job fails the test,
- * so callers check nothing. When a test returns, every buffer is compared with
- * what the test said it should hold, and every object is destroyed.
+ * Fixture for tests on libibverbs. A helper fails the test on any error, so
+ * callers check nothing. When a test returns, every buffer is compared with
+ * its expected contents, and every verbs object is destroyed.
  */
-#ifndef VERBS_TEST_FIXTURE_H
-#define VERBS_TEST_FIXTURE_H
+#ifndef TESTS_FIXTURE_H
+#define TESTS_FIXTURE_H
 
 #include <endian.h>
 #include <errno.h>
@@ -27,7 +27,7 @@
 			 IBV_ACCESS_REMOTE_ATOMIC)
 #define ALL_RIGHTS	(IBV_ACCESS_LOCAL_WRITE | REMOTE_RIGHTS)
 
-/* The pages of the mlx4 ABI, by their offset in the device file. */
+/* mmap() offsets of the mlx4 ABI, in pages: UAR, BlueFlame and the HCA clock. */
 enum { DOORBELL_PAGE = 0, BLUEFLAME_PAGE = 1, CLOCK_PAGE = 3 };
 
 /* session.c: the open device, and the objects that a test makes on it */
@@ -55,11 +55,11 @@ void *zalloc(size_t size);
 
 enum kind { PD, MR, MW, AH, CHANNEL, CQ, SRQ, QP, XRCD, WQ, TABLE, FLOW };
 
-/* Fails if @object is NULL; else has it destroyed at the end, newest first. */
+/* Registers @object for destruction at the test's end, newest first. Fails if it is NULL. */
 void *keep(enum kind kind, void *object);
 /* Destroys a kept object now. */
 void destroy(void *object);
-/* All that this thread has kept. */
+/* Destroys all objects that this thread has passed to keep(). */
 void destroy_all(void);
 
 struct ibv_pd *pd_new(void);
@@ -71,7 +71,7 @@ struct ibv_srq *srq_new(uint32_t max_wr, uint32_t max_sge);
 #define NO_VLAN		(-1)
 
 const struct ibv_port_attr *port_attr(int port);
-/* Of the port under test. */
+/* Whether the link layer of the port under test is Ethernet. */
 bool on_ethernet(void);
 /* The other port must be active, and on the same link layer. */
 void require_second_port(void);
@@ -85,10 +85,10 @@ size_t mtu_bytes(enum ibv_mtu mtu);
 
 /* event.c: asynchronous and completion events */
 
-/* Waits for the event. Others that come first stay for later calls. */
+/* Waits for an asynchronous event. Other events stay queued for later calls. */
 void expect_event(enum ibv_event_type type, const void *object);
 void expect_no_event(void);
-/* Without this, an event that nobody asked for fails the test at its end. */
+/* Allows unexpected asynchronous events, which otherwise fail the test at its end. */
 void tolerate_events(void);
 void events_close(void);
 
@@ -112,20 +112,20 @@ struct buffer {
 
 void *pages_new(size_t len);
 struct buffer *buffer_new(struct ibv_pd *pd, size_t len, int access);
-/* Not registered. GUARD_BYTES on either side of the range must be mapped. */
+/* A buffer without an MR. GUARD_BYTES on either side of the range must be mapped. */
 struct buffer *buffer_at(void *data, size_t len);
 struct ibv_sge buffer_sge(const struct buffer *buffer, size_t offset, size_t len);
 void scramble(struct buffer *buffer, size_t offset, size_t len);
 void expect_bytes(struct buffer *buffer, size_t offset, const void *bytes, size_t len);
 void expect_copy(struct buffer *to, const struct buffer *from, size_t offset, size_t len);
-/* For a range that the specification leaves undefined. */
+/* Accepts any contents, for a range that the specification leaves undefined. */
 void accept_bytes(struct buffer *buffer, size_t offset, size_t len);
 void verify(const struct buffer *buffer);
 void verify_all(void);
 
 /* endpoint.c: a QP with its CQs and buffer */
 
-/* Zero picks a default. */
+/* Parameters of a QP and its resources. A zero field picks the default. */
 struct shape {
 	enum ibv_qp_type type;
 	struct ibv_qp_cap cap;
@@ -154,27 +154,27 @@ struct end {
 
 #define SHAPE(...)	(&(const struct shape){ __VA_ARGS__ })
 
-/* On Ethernet it has a GRH from the start. */
+/* Returns an address vector; on Ethernet it includes a GRH. */
 struct ibv_ah_attr path_between(int from_port, int to_port);
 void add_grh(struct ibv_ah_attr *path, union ibv_gid destination);
 
 struct ibv_qp_attr default_attr(int port);
 struct end *end_new(const struct shape *shape);
-/* Aims @from's attributes and requests at @to. */
+/* Makes @to the destination of @from's QP attributes and work requests. */
 void aim(struct end *from, struct end *to);
-/* These three return the first end; the other is its peer. */
+/* The pair_*() functions return the first end; ->peer is the other. */
 struct end *pair_of(struct end *a, struct end *b);
 struct end *pair_new(const struct shape *shape);
 struct end *pair_connected(const struct shape *shape);
 void connect_pair(struct end *a);
-/* Through RESET and back to RTS, as after an error. */
+/* Moves both QPs through RESET and back to RTS, as after an error. */
 void reconnect(struct end *a);
 
 int required_mask(const struct end *end, enum ibv_qp_state from, enum ibv_qp_state to);
 int try_move(struct end *end, enum ibv_qp_state state, int optional_mask);
 void move_with(struct end *end, enum ibv_qp_state state, int optional_mask);
 void move_to(struct end *end, enum ibv_qp_state state);
-/* From RESET, by way of the states between. */
+/* Moves the QP from RESET to @state, through each state between. */
 void raise_to(struct end *end, enum ibv_qp_state state);
 void drain(struct end *end);
 struct ibv_qp_attr query(const struct end *end);
@@ -185,13 +185,13 @@ void await_state(const struct end *end, enum ibv_qp_state state);
 #define LIVE_REQUESTS	128
 
 /*
- * A signalled request for a range of @end's buffer, aimed at the same range of
- * its peer's. It may be edited, and lasts for LIVE_REQUESTS further calls.
+ * Returns a signalled WR for a range of @end's buffer and the same range of its
+ * peer's. The WR may be edited, and is valid for LIVE_REQUESTS further calls.
  */
 struct ibv_send_wr *request(struct end *end, enum ibv_wr_opcode opcode, size_t offset, size_t len);
 uint64_t post(struct end *end, struct ibv_send_wr *wr);
 uint64_t post_scatter(struct end *end, struct ibv_sge *list, int count);
-/* On UD, the GRH_BYTES before @offset take the header. */
+/* On UD, the GRH_BYTES before @offset receive the GRH. */
 uint64_t post_receive(struct end *end, size_t offset, size_t len);
 
 struct ibv_wc expect_completion(struct ibv_cq *cq, uint64_t id, enum ibv_wc_status status);
@@ -206,20 +206,20 @@ void post_and_fail(struct end *end, struct ibv_send_wr *wr, enum ibv_wc_status s
 /* Sends fresh bytes to the peer, checks both sides, and returns the receive's completion. */
 struct ibv_wc send_with(struct end *end, size_t len, unsigned int flags);
 struct ibv_wc send_message(struct end *end, size_t len);
-/* The same for an RDMA write or read on a reliable connection. */
+/* Runs an RDMA write or read on an RC QP, and checks both buffers. */
 void rdma(struct end *end, enum ibv_wr_opcode opcode, size_t offset, size_t len);
-/* Deals random, separate pieces of @end's buffer that add up to @len. */
+/* Fills @list with random, disjoint SGEs in @end's buffer that add up to @len. */
 void deal_pieces(struct end *end, struct ibv_sge *list, int count, size_t len);
-/* Expects in @to's pieces what @from's pieces hold. */
+/* Expects the @scatter list in @to's buffer to hold the bytes of the @gather list. */
 void expect_pieces(struct end *to, const struct ibv_sge *scatter, int nr_scatter,
 		   const struct ibv_sge *gather, int nr_gather);
-/* Gives the card the time of a round trip on another connection, before a test for absence. */
+/* Waits for a round trip on another QP. Call before checking that a CQE or event is absent. */
 void settle(void);
 
-/* The destination in the header that a datagram leaves before its payload. */
+/* Returns the DGID from the GRH area of a UD receive. */
 union ibv_gid received_dgid(const void *header);
 
-/* Where send_with() puts its bytes: unaligned, and clear of a datagram's header. */
+/* Buffer offset of send_with()'s payload: unaligned, and past the GRH of a UD receive. */
 #define MESSAGE_OFFSET	67
 
 #endif

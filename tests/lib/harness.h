@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Declaring tests, and ending them with a verdict. */
-#ifndef VERBS_TEST_HARNESS_H
-#define VERBS_TEST_HARNESS_H
+#ifndef TESTS_HARNESS_H
+#define TESTS_HARNESS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,7 +11,7 @@
 #define PRINTF_LIKE		__attribute__((__format__(__printf__, 1, 2)))
 #define AT_STARTUP		__attribute__((__constructor__))
 
-/* A test is in the plan only if the port under test is of its kind. */
+/* The link layer that a test needs. On any other, the test is left out of the TAP plan. */
 enum link { ANY_LINK, INFINIBAND, ETHERNET, ETHERNET_BESIDE_INFINIBAND };
 
 struct test {
@@ -41,11 +41,11 @@ void test_register(struct test *test);
 #define ETH_TEST(id)	DEFINE_TEST(id, false, ETHERNET)
 #define MIXED_TEST(id)	DEFINE_TEST(id, false, ETHERNET_BESIDE_INFINIBAND)
 
-/* Both end the test's process. */
+/* fail() and skip() end the test's process. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE;
 _Noreturn void skip(const char *reason);
 
-/* Names the case in hand; a failure or a timeout prints it. */
+/* Names the current step of the test; a failure or a timeout prints the name. */
 void step(const char *format, ...) PRINTF_LIKE;
 
 void check_true(bool holds, const char *text, const char *file, int line);
@@ -60,14 +60,14 @@ size_t random_below(size_t bound);
 /* Each thread has a sequence of its own. */
 void random_seed(uint64_t seed);
 
-/* For polling loops: gives way to others, and fails once @deadline has passed. */
+/* For polling loops: yields the CPU, and fails once @deadline has passed. */
 uint64_t wait_begin(void);
 void wait_more(uint64_t deadline, const char *what);
 
-/* A test that repeats itself does its fixed share, and then goes on while this holds. */
+/* True until --seconds have passed. A stress test runs its fixed rounds, then until false. */
 bool enduring(void);
 
-/* Ample for an emulated guest on a busy machine. */
+/* Timeout of a wait: ample for an emulated guest on a busy machine. */
 #define WAIT_SECONDS	20
 
 /* Written by the test's processes, read by the runner. */

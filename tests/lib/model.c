@@ -10,7 +10,7 @@
 
 #define OUTPUT_BYTES	(16 * KIB)
 
-/* The port takes one process at a time, and this one keeps it to its end. */
+/* /dev/cxctl admits one process at a time; ours keeps it open until it exits. */
 static FILE *port(void)
 {
 	static FILE *replies;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Talks to the model as cxctl does, without the cost of a process. */
-#ifndef FAILURE_TEST_MODEL_H
-#define FAILURE_TEST_MODEL_H
+#ifndef TESTS_MODEL_H
+#define TESTS_MODEL_H
 
 /* Returns the command's output, which lasts until the next call. */
 const char *model_ask(const char *format, ...) __attribute__((__format__(__printf__, 1, 2)));

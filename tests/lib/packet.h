@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What tests of raw packet QPs are written in. Frames leave by the other port
+ * Fixture for tests of raw packet QPs. Frames leave by the other port
  * and come in by the port under test, so both must be on one Ethernet segment.
  * Frames that the tests did not build are ignored wherever they arrive.
  */
-#ifndef VERBS_TEST_PACKET_H
-#define VERBS_TEST_PACKET_H
+#ifndef TESTS_PACKET_H
+#define TESTS_PACKET_H
 
 #include <net/ethernet.h>
 #include <netinet/in.h>
@@ -20,10 +20,10 @@ struct mac {
 	uint8_t bytes[ETH_ALEN];
 };
 
-/* Locally administered addresses that no port has. */
+/* Locally administered MACs that no port has. */
 #define UNICAST(n)	((struct mac){ { 0x02, 0x76, 0x74, 0, 0, n } })
 #define GROUP(n)	((struct mac){ { 0x03, 0x76, 0x74, 0, 0, n } })
-/* From the ranges that are kept for documentation. */
+/* IPv4 networks from the ranges that are reserved for documentation. */
 #define NET_A		0xc6336400	/* 198.51.100.0 */
 #define NET_B		0xcb007100	/* 203.0.113.0 */
 
@@ -32,7 +32,7 @@ struct headers {
 	struct mac to;
 	uint16_t tag;		/* priority and VLAN; 0 for none */
 	uint8_t protocol;	/* TCP or UDP; 0 for a frame that is not IP */
-	bool ipv6;		/* the addresses then end ones in 2001:db8::/32 */
+	bool ipv6;		/* the IPs are then suffixes in 2001:db8::/32 */
 	uint32_t from_ip;
 	uint32_t to_ip;
 	uint16_t from_port;
@@ -53,12 +53,12 @@ struct frame {
 
 #define FRAME(...)	frame_new(&(const struct headers){ __VA_ARGS__ })
 
-/* With good checksums. */
+/* Builds a frame with correct IP and transport checksums. */
 struct frame *frame_new(const struct headers *headers);
 bool frame_is_ours(const uint8_t *bytes, size_t len);
 void check_frame(const uint8_t *bytes, size_t len, const struct frame *want);
 
-/* raw_endpoint.c: sending and receiving them */
+/* raw_endpoint.c: sending and receiving frames */
 
 /* A raw packet QP in RTS. */
 struct end *raw_endpoint_new(const struct shape *shape);
@@ -66,7 +66,7 @@ struct end *raw_endpoint_new(const struct shape *shape);
 struct end *remote_endpoint(void);
 struct ibv_send_wr *frame_request(struct end *from, const struct frame *frame);
 void send_frame_from(struct end *from, const struct frame *frame);
-/* From the remote endpoint. Returns @frame. */
+/* Sends @frame from the remote endpoint, and returns it. */
 struct frame *send_frame(struct frame *frame);
 
 /* A QP or WQ that always has receives posted. */
@@ -84,12 +84,12 @@ struct inbox {
 
 struct inbox *inbox_on(struct end *end);
 struct inbox *inbox_new(void);
-/* On a new WQ, which is left in RESET and without receives. */
+/* An inbox on a new WQ, which is left in RESET and without receives. */
 struct inbox *inbox_with_wq(uint32_t create_flags);
 void inbox_fill(struct inbox *inbox);
 void take_frame(struct inbox *inbox);
 void expect_frame(struct inbox *inbox, const struct frame *frame);
-/* Of those that were sent before this call. */
+/* Fails if any frame that was sent before this call has arrived. */
 void expect_no_frame(struct inbox *inbox);
 
 /* rule.c: flow rules */
@@ -100,7 +100,7 @@ struct rule {
 };
 
 void require_flow_rules(void);
-/* For the port under test, with no specification yet. */
+/* A flow rule for the port under test, with no specification yet. */
 struct rule *rule_new(enum ibv_flow_attr_type type);
 /* Appends a specification of zeros. */
 void *rule_add(struct rule *rule, enum ibv_flow_spec_type type, size_t size);
@@ -109,7 +109,7 @@ struct ibv_flow_spec_ipv4 *match_ipv4(struct rule *rule);
 struct ibv_flow_spec_tcp_udp *match_ports(struct rule *rule, enum ibv_flow_spec_type type);
 struct rule *rule_for(struct mac to);
 struct ibv_flow *steer(struct ibv_qp *qp, struct rule *rule);
-/* A new inbox that has the rule. */
+/* A new inbox whose QP has the flow rule attached. */
 struct inbox *inbox_for(struct rule *rule);
 /* Returns the errno of a rule that must be refused. */
 int refusal_of(struct ibv_qp *qp, struct rule *rule);
@@ -132,7 +132,7 @@ struct rss_fixture {
 };
 
 struct ibv_device_attr_ex require_rss(void);
-/* The next WQs get consecutive numbers, from a multiple of their count. */
+/* The next WQs get consecutive WQNs, from a multiple of their count. */
 void reserve_wq_numbers(uint8_t log_count);
 int try_wq_state(struct ibv_wq *wq, enum ibv_wq_state state);
 struct ibv_rwq_ind_table *try_table(struct ibv_wq **wqs, uint32_t log_count);
@@ -140,7 +140,7 @@ struct ibv_rwq_ind_table *try_table(struct ibv_wq **wqs, uint32_t log_count);
 struct rss_fixture *rss_fixture_new(uint32_t wq_flags);
 struct ibv_qp_init_attr_ex rss_request(struct rss_fixture *rss, uint64_t fields);
 int try_rss_start(struct ibv_qp *qp, int port);
-/* In RTR. */
+/* Returns an RSS QP in RTR. */
 struct ibv_qp *rss_qp_new(struct rss_fixture *rss, uint64_t fields);
 
 #endif

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The write() interface of the device file, without the library, which would
+ * The write() interface of uverbs, without libibverbs, which would
  * refuse many requests before the driver saw them. Calls return 0 or an errno.
  */
-#ifndef VERBS_TEST_RAW_H
-#define VERBS_TEST_RAW_H
+#ifndef TESTS_RAW_H
+#define TESTS_RAW_H
 
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx4-abi.h>
 
 #include "fixture.h"
 
-/* A context with a PD and a CQ. Its queues never run. */
+/* A ucontext with a PD and a CQ. No work is ever posted to its queues. */
 struct raw {
 	int fd;
 	uint32_t pd;
 	uint32_t cq;
 	uint32_t srq_number;
-	/* For the next queue. A kernel that debugs DMA reports a page that two queues share. */
+	/* Buffer of the next queue. CONFIG_DMA_API_DEBUG reports a page that two queues share. */
 	uint64_t ring;
 	bool reuses_ring;
 	uint64_t doorbell;
@@ -28,7 +28,7 @@ struct raw {
 	size_t shorten_reply;
 };
 
-/* One half of a command: the core's structure, then the driver's. */
+/* One half of a command: the RDMA core's structure, then the driver's. */
 struct raw_part {
 	void *core;
 	size_t core_len;
@@ -43,7 +43,7 @@ struct raw_qp {
 };
 
 int abi_version(void);
-/* Has no context yet. */
+/* Opens the uverbs device, without allocating a ucontext. */
 struct raw *raw_open(void);
 struct raw *raw_new(void);
 
@@ -51,7 +51,7 @@ struct raw *raw_new(void);
 int raw_command(struct raw *raw, uint32_t command, struct raw_part in, struct raw_part out);
 int raw_get_context(struct raw *raw);
 int raw_alloc_pd(struct raw *raw);
-/* Makes the new CQ the context's. */
+/* Stores the new CQ's handle in @raw->cq. */
 int raw_create_cq(struct raw *raw, uint32_t entries);
 int raw_resize_cq(struct raw *raw, uint32_t entries);
 int raw_create_srq(struct raw *raw, uint32_t max_wr, uint32_t max_sge);

@@ -140,7 +140,7 @@ void expect_frame(struct inbox *inbox, const struct frame *frame)
 	check_frame(inbox->bytes, inbox->wc.byte_len, frame);
 }
 
-/* A later frame by the same way shows that the earlier ones have been dealt with. */
+/* Frames on one path stay in order, so a later one shows that the earlier ones are done. */
 void expect_no_frame(struct inbox *inbox)
 {
 	static struct inbox *witness;

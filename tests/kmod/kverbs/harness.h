@@ -22,16 +22,16 @@ struct test_case {
 
 #define TEST(function)			{ #function, function }
 #define VARIANT(function, name, value)	{ #function "_" name, function, value }
-/* These are not listed when the port is Ethernet. */
+/* Tests that are not listed when the port is Ethernet. */
 #define IB_TEST(function)		{ #function, function, 0, true }
 #define IB_VARIANT(function, name, value) { #function "_" name, function, value, true }
 
-/* Each ends with an empty entry. */
+/* Each table ends with an empty entry. */
 extern const struct test_case cq_tests[], mad_tests[], mr_tests[], offload_tests[],
 	opcode_tests[], port_tests[], qp_tests[], ring_tests[], srq_tests[];
-/* These wait for the card to die, so they are not listed. */
+/* Tests that wait for a fatal error, and so are not listed. */
 extern const struct test_case fatal_tests[];
-/* Tells whoever runs such a test that the time has come. */
+/* Tells the scenario that it may now inject the fatal error. */
 extern bool awaits_fault;
 
 void check_equal(const char *file, int line, const char *what, s64 actual, s64 expected);
@@ -58,7 +58,7 @@ void skip_unless(bool condition, const char *reason);
 
 /* Has @undo called on @object when the test ends, last first. Returns @object. */
 void *defer(int (*undo)(void *object), void *object);
-/* Calls it now instead. */
+/* Runs the deferred @undo of @object now. */
 void release(void *object);
 /* Zeroed, and freed when the test ends. */
 void *test_alloc(size_t size);

@@ -19,7 +19,7 @@ passes() {
 	contains "$output" $'\n'"ok 1 - $2\$"
 }
 
-# pair_says REGEX PROGRAM [OPTION...]: its server and its client succeed.
+# pair_says REGEX PROGRAM [OPTION...]: PROGRAM succeeds as server and as client.
 pair_says() {
 	local output
 
@@ -36,14 +36,14 @@ pingpong() {
 	raises 1 bytes_received $bytes pair_says $'\n'"$bytes bytes in" "$1" -c -n "$2" -s "$3" "${@:4}"
 }
 
-# unload_core: and all that stands on it.
+# unload_core: unloads mlx4_core, and the modules that depend on it.
 unload_core() {
 	lab-driver none
 	[[ ! -d /sys/module/mlx4_en ]] || rmmod mlx4_en
 	[[ ! -d /sys/module/mlx4_core ]] || rmmod mlx4_core
 }
 
-# has_the_card: the driver of this run has it, and has opened the ports.
+# has_the_card: $MODULE is bound to the card, and both ports are in INIT.
 has_the_card() {
 	equal "$(driver_module)" "$MODULE"
 	await port_is INIT 1

@@ -22,7 +22,7 @@ device_is_not() {
 	[[ $(device_identity) != "$1" ]]
 }
 
-# What the adapter holds. mlx4_core keeps some ICM once it has mapped it.
+# The model's object counts, without ICM: mlx4_core keeps some ICM once it has mapped it.
 held_objects() {
 	local all
 
@@ -47,7 +47,7 @@ start_program() {
 	[[ -e $READY ]]
 }
 
-# Its mappings must be revoked, and it must be able to destroy all that it has.
+# The program's mappings must be revoked, and it must be able to destroy all its objects.
 program_outlives_the_device() {
 	await device_is_not "$device"
 	# Without its device, OpenSM spins and fills its log.

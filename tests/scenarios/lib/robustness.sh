@@ -6,7 +6,7 @@
 . /src/tests/scenarios/lib/adapter.sh
 
 FULL_SECONDS=600
-# What the driver may keep around the last QP that was destroyed: 1.25 MiB
+# ICM that the driver may keep pinned for the last destroyed QP: 1.25 MiB
 KEPT_ICM_PAGES=320
 SAID=/tmp/robustness.$$
 
