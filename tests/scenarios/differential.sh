@@ -76,5 +76,5 @@ for seed in "${seeds[@]}"; do
 done
 check "an injected refusal and a spilt bit are caught" faults_are_caught
 [[ -n ${LAB_SHARE-} ]] || rm -f "$OUT"/{intree,ours}-*.jsonl
-lab-driver resume
+check "port 1 comes back" on host1 lab-driver resume
 finish

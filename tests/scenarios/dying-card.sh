@@ -95,5 +95,5 @@ if full_suite; then
 	fi
 fi
 ! has_storage || check "NVMe stops" own_storage_stop
-rmmod rdma_kverbs_test
+check "the test module unloads" rmmod rdma_kverbs_test
 finish

@@ -89,7 +89,7 @@ lab-driver none
 modprobe mlx4_core
 check "the script runs under mlx4_ib" record intree "$REFERENCE"
 check "the script runs under the driver on test" record "$DRIVER" "$CANDIDATE"
-rmmod $MODULE
+check "the test module unloads" rmmod $MODULE
 [[ $link != ethernet ]] || check "the VLANs and neighbours go" take_down_network
 
 check "nothing differs but what is listed" compare "$REFERENCE" "$CANDIDATE"

@@ -9,6 +9,8 @@ REFUSED=10.99.0.1
 WITNESS=10.99.0.2
 
 gid_is_refused_then_taken() {
+	local output
+
 	cxctl command fail 1 SET_PORT
 	ip address add $REFUSED/32 dev port1
 	# The core works through the changes in order.
@@ -20,7 +22,9 @@ gid_is_refused_then_taken() {
 	ip address delete $REFUSED/32 dev port1
 	ip address add $REFUSED/32 dev port1
 	await gid_index v1 $REFUSED
-	verbs-test --gid-index "$(gid_index v1 $REFUSED)" "$DEVICE" rc_send_delivers
+	output=$(verbs-test --gid-index "$(gid_index v1 $REFUSED)" "$DEVICE" rc_send_delivers) ||
+		die "$output"
+	[[ $output != *"# SKIP"* ]] || die "$output"
 	ip address flush dev port1 to 10.99.0.0/24
 }
 

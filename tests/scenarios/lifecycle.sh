@@ -48,6 +48,6 @@ check "it loads by modprobe, with all that it needs" loads_by_modprobe
 check "it loads by insmod" loads_by_insmod
 check "it carries traffic" carries_traffic
 check "unloading under a program revokes its mappings" leaves_under_a_program
-umount "$other_module_file"
+umount "$other_module_file" || exit
 lab-sm stop
 finish

@@ -228,7 +228,7 @@ fabric_is() {
 }
 
 await port_is ACTIVE 2
-as_found=$(fabric)
+as_found=$(fabric) || die "cannot read the ports' attributes"
 
 check "each counter file is a number" each_counter_file_is_a_number
 check "RNR moves its counters" moves retry_after_rnr_ends_at_its_limit \
@@ -261,6 +261,7 @@ prefixes=(change_)
 [[ $DRIVER != ours ]] || prefixes+=(strict_)
 [[ $LAB_ADAPTER == cx2 ]] || prefixes+=(strict_change_of_prefix)
 tests=$(management-test --list $DEVICE "${prefixes[@]}") || exit
+[[ $tests ]] || die "management-test lists no test"
 for test in $tests; do
 	check "${test//_/ }" passes management-test "$test"
 done

@@ -58,7 +58,7 @@ intree_follows_when_ours_leaves() {
 }
 
 both_at_once() {
-	local round loader
+	local round loader winner
 
 	start_with_core
 	for round in {1..5}; do
@@ -67,7 +67,9 @@ both_at_once() {
 		loader=$!
 		insmod "$ours"
 		wait $loader || [[ ! -d /sys/module/mlx4_ib ]]
-		only_driver_is "$(driver_module)"
+		winner=$(driver_module)
+		contains "$winner" '^mlx4_(ib|rdma)$'
+		only_driver_is "$winner"
 		lab-driver --here load none
 	done
 }

@@ -47,7 +47,7 @@ over_each_path() {
 		index=$(own_gid_index "$path") || die "port 1 has no GID for $path"
 		run "$path" --gid-index "$index" "${options[@]}"
 	done
-	vlan_down
+	vlan_down || status=1
 }
 
 whole_suite "" 1

@@ -30,9 +30,10 @@ neighbours() {
 traced() {
 	local status=0
 
-	cxctl trace start
+	# A caller that tests the status turns set -e off here.
+	cxctl trace start || return
 	"$@" >&2 || status=$?
-	cxctl trace stop
-	cxctl trace dump
+	cxctl trace stop || return
+	cxctl trace dump || return
 	return $status
 }

@@ -25,7 +25,7 @@ sweep_verbs() {
 	# shellcheck disable=SC2119 # its options are for other scenarios
 	vlan_up >/dev/null
 	run_failures vlan --gid-index "$(own_gid_index v1/ipv4/vlan)" "$1on_the_way_to_rtr"
-	vlan_down
+	vlan_down || status=1
 }
 
 modprobe rdma_ledger || die "cannot load rdma_ledger; the lab needs --modules"

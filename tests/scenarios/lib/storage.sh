@@ -162,7 +162,10 @@ write_is_unfinished() {
 }
 
 retransmissions() {
-	echo $(($(counter 1 retransmissions) + $(counter 2 retransmissions)))
+	local client server
+
+	client=$(counter 1 retransmissions) && server=$(counter 2 retransmissions) &&
+		echo $((client + server))
 }
 
 retransmissions_exceed() {
