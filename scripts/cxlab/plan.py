@@ -109,13 +109,12 @@ def host_tests(tier: str) -> list[Job]:
 
 
 def jobs(tier: str) -> list[Job]:
-    """The boots come first: they take longest, and one may have a kernel to build."""
+    """Long jobs come first, and short ones fill the end. The first may have a kernel to build."""
     found = boots(tier)
     found.append(Job("model", (LAB, "exec", "--", "timeout", "900", "make", "-s", "-C",
                                "tools/cxsim", "O=/build/model-tests", "check")))
     if tier == "full":
         found += builds() + packaging() + fuzzers()
-    if tier != "check":
-        found += host_tests(tier)
-    return found + [Job(f"lint/{name}", (str(CHECKOUT / "scripts/lint"), "--only", name))
-                    for name in lint.LINTERS]
+    found += [Job(f"lint/{name}", (str(CHECKOUT / "scripts/lint"), "--only", name))
+              for name in lint.LINTERS]
+    return found + (host_tests(tier) if tier != "check" else [])
