@@ -13,15 +13,14 @@
 #include "harness.h"
 
 static struct verdict *verdict;
-static _Thread_local uint64_t random_state;
 static uint64_t endurance_end;
 
 void harness_begin(struct verdict *shared, const char *name, uint64_t seed)
 {
 	verdict = shared;
-	random_state = seed;
+	random_seed(seed);
 	while (*name)
-		random_state = random_word() + *name++;
+		random_seed(random_word() + *name++);
 }
 
 void fail(const char *format, ...)
@@ -65,23 +64,6 @@ void check_equal(int64_t got, int64_t want, const char *text, const char *file, 
 	if (got != want)
 		fail("%s:%d: %s is %" PRId64 " (%#" PRIx64 "), not %" PRId64 " (%#" PRIx64 ")",
 		     file, line, text, got, got, want, want);
-}
-
-/* Knuth's MMIX generator, with the strong half folded over the weak one. */
-uint64_t random_word(void)
-{
-	random_state = random_state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return random_state ^ (random_state >> 32);
-}
-
-void random_seed(uint64_t seed)
-{
-	random_state = seed;
-}
-
-size_t random_below(size_t bound)
-{
-	return random_word() % bound;
 }
 
 static uint64_t seconds_now(void)

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "random.h"
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define PRINTF_LIKE		__attribute__((__format__(__printf__, 1, 2)))
 #define AT_STARTUP		__attribute__((__constructor__))
@@ -53,12 +55,6 @@ void check_equal(int64_t got, int64_t want, const char *text, const char *file, 
 
 #define CHECK(condition)	check_true(condition, #condition, __FILE__, __LINE__)
 #define CHECK_EQ(got, want)	check_equal(got, want, #got, __FILE__, __LINE__)
-
-/* The sequence depends on --seed and the test's name, not on which tests run. */
-uint64_t random_word(void);
-size_t random_below(size_t bound);
-/* Each thread has a sequence of its own. */
-void random_seed(uint64_t seed);
 
 /* For polling loops: yields the CPU, and fails once @deadline has passed. */
 uint64_t wait_begin(void);

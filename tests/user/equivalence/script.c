@@ -14,7 +14,6 @@ const char *step_name;
 int exit_status = EXIT_SUCCESS;
 
 static FILE *control;
-static unsigned short sequence[3];
 
 void fail(const char *what, const char *why)
 {
@@ -64,18 +63,13 @@ void write_file(const char *path, const char *text)
 
 uint32_t draw(uint32_t least, uint32_t most)
 {
-	return least + nrand48(sequence) % (most - least + 1);
+	return least + random_below((size_t)most - least + 1);
 }
 
 void draw_bytes(void *bytes, size_t length)
 {
 	for (uint8_t *byte = bytes; length--; byte++)
 		*byte = draw(0, UINT8_MAX);
-}
-
-void seed_draws(uint64_t seed)
-{
-	memcpy(sequence, &seed, sizeof(sequence));
 }
 
 static bool port_is_ethernet(void)

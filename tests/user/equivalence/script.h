@@ -16,6 +16,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/random.h"
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define PAGE			4096UL
 #define HUGE_PAGE		(512 * PAGE)
@@ -50,10 +52,9 @@ bool read_line(FILE *file, char *line);
 /* The script goes on, so that one run shows all that fails. */
 void fail(const char *what, const char *why);
 void write_file(const char *path, const char *text);
-/* The next of a sequence that is the same in every run. */
+/* The next random number in a range. The sequence is the same under both drivers. */
 uint32_t draw(uint32_t least, uint32_t most);
 void draw_bytes(void *bytes, size_t length);
-void seed_draws(uint64_t seed);
 
 /* smp.c. A GUID of 0 removes the second GID. */
 void set_second_guid(uint64_t guid);

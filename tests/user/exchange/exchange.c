@@ -16,6 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/random.h"
+
 #define LENGTH_MAX	65536
 /* The other end is never more than three messages ahead. */
 #define INBOXES		4
@@ -64,11 +66,10 @@ static void expect(const char *what, uint64_t actual, uint64_t expected)
 /* What one end offers in this round: never zeros, and no two packets alike. */
 static void make_pattern(uint8_t *bytes, bool of_client)
 {
-	unsigned int seed = 2 * rounds + of_client;
-
+	random_seed(2 * rounds + of_client);
 	memset(bytes, 0, LENGTH_MAX);
 	for (uint32_t i = 0; i < memory.length; i++)
-		bytes[i] = 1 + rand_r(&seed) % UINT8_MAX;
+		bytes[i] = 1 + random_below(UINT8_MAX);
 }
 
 /* Also sees that nothing lies past the message, and clears the buffer for the next. */

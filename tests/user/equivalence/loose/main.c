@@ -162,7 +162,7 @@ static void seed_case(const struct step *step)
 	snprintf(text, sizeof(text), "%u %u %s", seed, current.number, step->name);
 	for (const char *at = text; *at; at++)
 		hash = (hash ^ *at) * FNV_PRIME;
-	seed_draws(hash ^ hash >> 32);
+	random_seed(hash ^ hash >> 32);
 }
 
 static void run_case(const struct step *step, bool cuts)
