@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The driver keeps the card's replies. That must save commands, and hide no change.
+# The driver's port cache must save commands, and hide no change.
 # shellcheck source=tests/scenarios/lib/adapter.sh
 . /src/tests/scenarios/lib/adapter.sh
 

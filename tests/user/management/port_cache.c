@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Our driver keeps the card's replies for a while. No query may show that it does. */
+/* mlx4_rdma caches port attributes. No query may return a stale value. */
 #include <signal.h>
 #include <sys/prctl.h>
 
