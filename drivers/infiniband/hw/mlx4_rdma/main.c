@@ -45,8 +45,6 @@ static void set_device_ops(struct mlx4r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx4r_wq_ops);
 		ib_set_device_ops(ibdev, &mlx4r_rss_ops);
 	}
-	if (mlx4r_has_port(caps, MLX4_PORT_TYPE_ETH))
-		ib_set_device_ops(ibdev, &mlx4r_netdev_ops);
 	mlx4r_set_compat_ops(ibdev);
 	ibdev->ops.uverbs_abi_ver = mlx4r_abi_version(caps);
 }

@@ -95,6 +95,14 @@ void mlx4r_set_compat_ops(struct ib_device *ibdev)
 #ifdef HAVE_REPORT_PORT_EVENT
 	ibdev->ops.report_port_event = mlx4r_report_port_event;
 #endif
+#ifndef HAVE_DEVICE_GET_NETDEV
+	/*
+	 * Here SMC-R calls get_netdev itself, and ignores ib_device_set_netdev(). With get_netdev,
+	 * ksmbd does not find IPoIB's child interfaces, so an HCA without Ethernet omits it.
+	 */
+	if (mlx4r_has_port(&to_mlx4r_dev(ibdev)->mdev->caps, MLX4_PORT_TYPE_ETH))
+		ib_set_device_ops(ibdev, &mlx4r_netdev_ops);
+#endif
 	if (ibdev->ops.counter_alloc_stats)
 		set_counter_ops(ibdev);
 }

@@ -59,6 +59,11 @@ HAS_VERB(resize_user_cq);
 HAS_VERB(alloc_dmah);
 #endif
 
+#ifdef PROBE_HAVE_DEVICE_GET_NETDEV
+#include <rdma/ib_verbs.h>
+void *probe = ib_device_get_netdev;
+#endif
+
 #ifdef PROBE_HAVE_REPORT_PORT_EVENT
 #include <rdma/ib_verbs.h>
 HAS_VERB(report_port_event);

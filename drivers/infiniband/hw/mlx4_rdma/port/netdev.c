@@ -177,10 +177,7 @@ void mlx4r_unregister_netdev_notifier(struct mlx4r_dev *dev)
 	unregister_netdevice_notifier(&dev->netdev_notifier);
 }
 
-/*
- * SMC-R on Linux 6.1 calls get_netdev itself, and ignores ib_device_set_netdev(). An HCA
- * without Ethernet omits the operation, because ksmbd then also finds IPoIB's child interfaces.
- */
+/* Only for older kernels: see compat/ops.c. */
 const struct ib_device_ops mlx4r_netdev_ops = {
 	.get_netdev = mlx4r_get_netdev,
 };
