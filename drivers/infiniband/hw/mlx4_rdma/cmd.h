@@ -17,9 +17,9 @@ int mlx4r_cmd_query_port(struct mlx4r_dev *dev, u32 port, void *out, size_t byte
 int mlx4r_cmd_mad_ifc(struct mlx4r_dev *dev, u32 port, int mad_flags, const struct ib_wc *wc,
 		      const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out);
 /*
- * Gets the first @bytes of an attribute from the firmware's SMA. mlx4_ib never looks at the
- * MAD's status, so what the firmware puts there is unknown, and it is ignored here too. An
- * attribute that the firmware lacks reads as the zeros of the request.
+ * Gets the first @bytes of an attribute from the firmware's SMA. The MAD status is ignored, as
+ * in mlx4_ib: working firmware may leave it nonzero. An attribute that the firmware lacks reads
+ * as the zeros of the request.
  */
 int mlx4r_cmd_get_smp_attr(struct mlx4r_dev *dev, u32 port, __be16 attr_id, u32 attr_mod,
 			   void *out, size_t bytes);

@@ -5,7 +5,7 @@
 #include "hw/defs.h"
 #include "hw/qp_kind.h"
 
-/* The longest UD header, in two inline segments, and an inline segment for the ICRC */
+/* The longest UD header without immediate data, in two inline segments, and the ICRC */
 #define SQP_SEND_HEADER		(96 + MLX4R_WQE_UNIT)
 #define BLOCK_LOOPBACK		IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK
 

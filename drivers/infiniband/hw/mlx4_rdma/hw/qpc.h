@@ -63,9 +63,9 @@ struct mlx4r_eth_path {
 /* The state that a QP has only on an Ethernet port */
 struct mlx4r_qp_eth {
 	struct mlx4r_eth_path path;
-	/* The physical port of a UD or raw packet QP; in a bond, either. 0 on InfiniBand. */
+	/* Nonzero for any QP on Ethernet. A UD or raw packet QP sends on this physical port. */
 	u8 tx_port;
-	/* The HCA blocks multicast loopback by counter index, so such a QP needs its own. */
+	/* To block multicast loopback a QP needs its own counter, by which the HCA filters. */
 	bool has_counter;
 	u8 counter;
 	bool scatter_fcs;

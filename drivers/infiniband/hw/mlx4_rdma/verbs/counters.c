@@ -83,12 +83,17 @@ static int mlx4r_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *sta
 		return err;
 
 	/*
-	 * A failed QUERY_IF_STAT reaches only a reader of a traffic counter. It must not fail the
-	 * device's registration, for which @index is past the last counter.
+	 * A failed QUERY_IF_STAT fails only a read whose @index is a traffic counter. The device's
+	 * registration and "rdma statistic" do not need that command under mlx4_ib, so they go on
+	 * with the last values.
 	 */
 	err = port ? mlx4r_port_counters_read(dev, port, &stats->value[num_diag]) : 0;
 	if (err && index >= num_diag && index < stats->num_counters)
 		return err;
+	if (err)
+		dev_info_ratelimited(ibdev->dev.parent,
+				     "QUERY_IF_STAT failed (%d): port %u's packet and byte counters are stale\n",
+				     err, port);
 
 	for (i = 0; i < num_diag; i++)
 		stats->value[i] = values[i];

@@ -35,7 +35,7 @@ static bool must_unpin_first(struct ib_umem *old, const struct rereg_ctx *ctx)
 	    with_both - ib_umem_num_pages(old) > limit || capable(CAP_IPC_LOCK))
 		return false;
 
-	/* An MR is not given up for a range that cannot be pinned anyway. */
+	/* Keep the MR if the new range cannot even be faulted in. */
 	return ctx->pin_access ? !fault_in_safe_writeable(start, ctx->length) :
 				 !fault_in_readable(start, ctx->length);
 }

@@ -90,7 +90,7 @@ static u8 choose_tx_port(struct mlx4r_dev *dev, const struct mlx4r_qp *qp, u32 p
 	return (u32)atomic_inc_return(&dev->bond_next_port) % MLX4_MAX_PORTS + 1;
 }
 
-/* A connected QP needs none: it receives no multicast, and could leave the counter's port. */
+/* A connected QP needs no loopback counter: it receives no multicast, and may change port. */
 static bool needs_loopback_counter(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx *ctx)
 {
 	return ctx->next.state == IB_QPS_RTR && qp->block_mcast_loopback &&

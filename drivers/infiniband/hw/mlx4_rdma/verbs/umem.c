@@ -52,7 +52,7 @@ static int pin_with_access(struct mlx4r_dev *dev, u64 start, u64 length, u64 iov
 	return 0;
 }
 
-/* A read-only mapping refuses the first attempt, and so does a shared mapping of a file. */
+/* The first attempt fails for a read-only mapping, and may fail for a shared file mapping. */
 int mlx4r_pin(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
 	      struct mlx4r_pinned *pinned)
 {

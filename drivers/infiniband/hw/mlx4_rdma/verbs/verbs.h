@@ -66,7 +66,7 @@ struct mlx4r_pinned {
 /*
  * Pins for writing where the mapping allows, whatever @access says: a pin for reading would
  * take untouched memory as the huge zero page, and split that into base pages. Chooses the
- * largest page size at which @iova has the same page offset as @start.
+ * largest page size that the DMA addresses and @iova allow.
  */
 int mlx4r_pin(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
 	      struct mlx4r_pinned *pinned);
