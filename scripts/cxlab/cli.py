@@ -141,10 +141,16 @@ def settle(options: argparse.Namespace, parser: argparse.ArgumentParser) -> None
         parser.error("--ipoib needs InfiniBand on port 1")
     if options.ipoib and not options.sm:
         parser.error("--ipoib needs the subnet manager")
-    if options.kernel == "lockdep" and ("eth" in links or options.ipoib or options.iommu):
-        parser.error("the lockdep kernel has no Ethernet, IPoIB or IOMMU; the debug kernel has")
+    if options.kernel in kernels.SMALL and ("eth" in links or options.ipoib or options.iommu):
+        parser.error(f"the {options.kernel} kernel has no Ethernet, IPoIB or IOMMU; "
+                     "the debug kernel has")
+    if options.kernel == "builtin" and (options.driver != "none" or options.modules
+                                        or options.core_param):
+        parser.error("the builtin kernel has mlx4_core and mlx4_rdma built in: "
+                     "give --driver none, and neither --modules nor --core-param")
     if options.ipoib is None:
-        options.ipoib = options.hosts > 1 and links[0] == "ib" and options.kernel != "lockdep"
+        options.ipoib = (options.hosts > 1 and links[0] == "ib"
+                         and options.kernel not in kernels.SMALL)
 
 
 def open_shell(lab: Lab) -> int:

@@ -7,13 +7,16 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .common import CACHE, CHECKOUT, CONFIG, digest, locked, settings, step
+from .common import BUILD, CACHE, CHECKOUT, CONFIG, digest, locked, settings, step
 from .tree import PATH, Tree
 
 SERIES = "6.12"
-BOOTABLE = [SERIES, "6.1", "latest", "debug", "lockdep"]
+BOOTABLE = [SERIES, "6.1", "latest", "debug", "lockdep", "builtin"]
+# Those with lockdep.config, which has InfiniBand alone and no ACPI
+SMALL = ["lockdep", "builtin"]
 COMPILE_MINUTES = {"debug": 25, "lockdep": 6}
 HEADERS_ONLY = ["arm64", "clang"]
+JOBS = str(len(os.sched_getaffinity(0)))
 
 
 @dataclass(frozen=True)
@@ -59,18 +62,51 @@ def extra(tree: Tree, name: str) -> Path:
                   ["sh", "/src/scripts/fetch-extra", name, "/kernel"], [], network=True)
 
 
-def compiled(tree: Tree, name: str) -> Kernel:
-    """A kernel of our own, configured by scripts/config/NAME.config."""
-    identity = f"{name}-{digest([SERIES, *settings(CONFIG / f'{name}.config')])}"
-    linux = ["--ro-bind", str(source(tree)), "/linux"]
-    jobs = str(len(os.sched_getaffinity(0)))
-    built = cached(tree, identity,
-                   f"the {name} kernel (about {COMPILE_MINUTES[name]} CPU-minutes, once)",
-                   ["sh", "/src/scripts/kernel/build", name, jobs], linux)
+def from_build(name: str, identity: str, built: Path, linux: list[str]) -> Kernel:
     release = (built / "include/config/kernel.release").read_text().strip()
     return Kernel(name, release, identity, "/kernel/arch/x86/boot/bzImage", "/kernel",
                   built / "installed/lib/modules" / release,
                   (*linux, "--ro-bind", str(built), "/kernel"))
+
+
+def compiled(tree: Tree, name: str) -> Kernel:
+    """A kernel of our own, configured by scripts/config/NAME.config."""
+    identity = f"{name}-{digest([SERIES, *settings(CONFIG / f'{name}.config')])}"
+    linux = ["--ro-bind", str(source(tree)), "/linux"]
+    built = cached(tree, identity,
+                   f"the {name} kernel (about {COMPILE_MINUTES[name]} CPU-minutes, once)",
+                   ["sh", "/src/scripts/kernel/build", name, JOBS], linux)
+    return from_build(name, identity, built, linux)
+
+
+def with_driver_in_tree(tree: Tree, home: Path) -> list[str]:
+    """Options that show at /linux the kernel's source, with the driver added as the manual says."""
+    options = ["--ro-bind", str(source(tree)), "/linux"]
+    shutil.rmtree(home, ignore_errors=True)
+    for folder in "drivers/infiniband", "include/uapi/rdma":
+        shutil.copytree(source(tree) / folder, home / folder)
+        shutil.copytree(CHECKOUT / folder, home / folder, dirs_exist_ok=True,
+                        ignore=shutil.ignore_patterns(".*", "*.o", "*.ko", "*.mod*"))
+        options += ["--ro-bind", str(home / folder), f"/linux/{folder}"]
+    for name, line in (("Kconfig", 'source "drivers/infiniband/hw/mlx4_rdma/Kconfig"'),
+                       ("hw/Makefile", "obj-$(CONFIG_MLX4_RDMA) += mlx4_rdma/")):
+        with (home / "drivers/infiniband" / name).open("a") as file:
+            print(line, file=file)
+    return options
+
+
+def builtin(tree: Tree) -> Kernel:
+    """Depends on the checkout, and so is brought up to date in build/, not cached."""
+    home = BUILD / "builtin"
+    built = home / "kernel"
+    built.mkdir(parents=True, exist_ok=True)
+    with locked(home, "the builtin kernel"):
+        linux = with_driver_in_tree(tree, home / "source")
+        argv = ["sh", "/src/scripts/kernel/build", "builtin", JOBS]
+        step(f"building the builtin kernel (about {COMPILE_MINUTES['lockdep']} CPU-minutes "
+             "the first time)",
+             ["nice", *tree.command(argv, [*linux, "--bind", str(built), "/kernel"])], home / "log")
+    return from_build("builtin", "builtin", built, linux)
 
 
 def stock_modules(root: Path, release: str) -> Path:
@@ -143,5 +179,5 @@ def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
 def get(tree: Tree, name: str) -> Kernel:
     if name in COMPILE_MINUTES:
         return compiled(tree, name)
-    made_here = {SERIES: stock, "clang": for_clang}
+    made_here = {SERIES: stock, "clang": for_clang, "builtin": builtin}
     return made_here[name](tree) if name in made_here else packaged(tree, name)

@@ -47,8 +47,8 @@ class Lab:
         self.doing = "starting"
 
     def check_core_parameters(self) -> None:
-        core = (self.kernel.modules / CORE_MODULE).read_bytes()
         for parameter in self.options.core_param:
+            core = (self.kernel.modules / CORE_MODULE).read_bytes()
             name = parameter.partition("=")[0]
             if f"parmtype={name}:".encode() not in core:
                 raise LabError(f"--core-param: mlx4_core has no parameter {name}")

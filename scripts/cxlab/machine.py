@@ -7,7 +7,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from .kernels import Kernel
+from .kernels import SMALL, Kernel
 
 # The run's own directory, as its programs see it.
 RUN = "/run/lab"
@@ -92,8 +92,8 @@ def processors(options: Namespace, kvm: bool) -> list[str]:
         # Each step of a string instruction counts, so let those move words and not bytes.
         return ["-accel", "tcg", "-icount", "shift=0,sleep=on", "-cpu", "max,erms=off,fsrm=off",
                 "-smp", "1"]
-    # The BIOS's MP table, which the lockdep kernel reads, lists one processor of each socket.
-    smp = ["-smp", "2,sockets=2" if options.kernel == "lockdep" else "2"]
+    # The BIOS's MP table, which the small kernels read, lists one processor of each socket.
+    smp = ["-smp", "2,sockets=2" if options.kernel in SMALL else "2"]
     if kvm:
         return ["-accel", "kvm", "-cpu", "max", *smp]
     return ["-accel", "tcg,thread=multi", "-cpu", EMULATED_CPU, *smp]

@@ -37,5 +37,5 @@ save_coverage() {
 
 [[ -z $LAB_SHARE ]] || check "gcov's counts are saved" save_coverage
 check "lockdep is still on" contains "$(</proc/lockdep_stats)" "debug_locks: +1"
-[[ $LAB_KERNEL == lockdep ]] || check "kmemleak finds no leak" no_leak
+[[ $LAB_KERNEL != debug ]] || check "kmemleak finds no leak" no_leak
 finish

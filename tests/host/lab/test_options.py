@@ -15,6 +15,7 @@ WRONG = [
     (["--peer", "--link", "eth", "--kernel", "debug"], "--peer needs soft-RoCE"),
     (["--kernel", "arm64"], "'arm64' is unknown; choose from 6.12, 6.1, latest, debug"),
     (["--kernel", "lockdep", "--link", "ib,eth"], "the lockdep kernel has no Ethernet"),
+    (["--kernel", "builtin"], "give --driver none"),
     (["--iommu", "--adapter", "none"], "need an adapter"),
     (["--driver", "theirs"], "--driver: 'theirs' is unknown"),
     (["--hosts", "0"], "--hosts: '0' is not a number from 1 to 8"),
