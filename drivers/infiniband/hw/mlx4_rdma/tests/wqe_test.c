@@ -124,7 +124,7 @@ static void a_datagram_carries_its_vector_and_its_lso_header(struct kunit *test)
 {
 	static const u32 vector[] = { 1, 2, 3, 4, 5, 6, 7, 8 };
 	static u8 header[61] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 };
-	struct mlx4r_ah ah;
+	struct mlx4r_ah ah = {};
 	struct ib_ud_wr wr = {
 		{ .opcode = IB_WR_SEND, .sg_list = entries, .num_sge = 1,
 		  .send_flags = IB_SEND_IP_CSUM },
