@@ -133,11 +133,26 @@ static void region_takes_writes(void)
 	write_through(region, (uintptr_t)region->addr);
 }
 
-/* Here the IOVA is the address, so a start in small pages must keep huge ones out. */
+/*
+ * A re-registered MR's IOVA is its address, so the physical layout must rule out larger MTT
+ * pages. Base pages may be contiguous by chance, but one page that is mapped twice cannot be.
+ */
+static void force_base_page_mtts(void)
+{
+	int fd = memfd_create("page", 0);
+
+	CHECK(fd >= 0);
+	CHECK_EQ(ftruncate(fd, dev.page_size), 0);
+	for (int i = 0; i < 2; i++)
+		CHECK(mmap((char *)memory + i * dev.page_size, dev.page_size,
+			   PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) != MAP_FAILED);
+	close(fd);
+}
+
 SWEEP(in_rereg_mr, ANY_LINK)
 {
 	choose_memory(fault);
-	CHECK_EQ(madvise(memory, dev.page_size, MADV_NOHUGEPAGE), 0);
+	force_base_page_mtts();
 	first_home = pages_new(RANGE);
 	region = keep(MR, ibv_reg_mr(dev.pd, first_home, RANGE, ALL_RIGHTS));
 	sweep(fault, TRIAL(.attempt = move_away, .undo = move_back, .prove = region_takes_writes,
