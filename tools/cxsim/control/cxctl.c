@@ -18,7 +18,7 @@
 #include "control/protocol.h"
 
 #define GUEST_PORT		"/dev/cxctl"
-#define PATIENCE_SECONDS	60
+#define TIMEOUT_SECONDS		60
 #define PORT_POLL_USEC		5000
 #define EXIT_USAGE		2
 
@@ -118,7 +118,7 @@ static int exchange(int fd, const char *request, const char *tag)
 		err(EXIT_FAILURE, "cannot send the request");
 
 	while (status < 0) {
-		alarm(PATIENCE_SECONDS);
+		alarm(TIMEOUT_SECONDS);
 		if (getline(&line, &room, replies) < 0)
 			errx(EXIT_FAILURE, "cxsim has gone");
 		alarm(0);
@@ -169,6 +169,6 @@ int main(int argc, char **argv)
 		append_word(request, argv[optind++]);
 
 	signal(SIGALRM, give_up);
-	alarm(PATIENCE_SECONDS);
+	alarm(TIMEOUT_SECONDS);
 	return exchange(path ? open_socket(path) : open_guest_port(), request, tag);
 }

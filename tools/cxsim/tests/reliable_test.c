@@ -5,7 +5,7 @@
 
 #define BATCH		8
 #define SLOT_BYTES	2048
-#define PATIENCE	(10 * NSEC_PER_SEC)
+#define TIMEOUT		(10 * NSEC_PER_SEC)
 
 static void post_one(struct pair *qp, u8 opcode, u32 local, u32 remote, u32 length)
 {
@@ -64,7 +64,7 @@ static void each_request_takes_effect_once_over_a_bad_wire(void **state)
 			post_one(&a, opcode, local + at, lengths[i] ? remote + at : counter,
 				 lengths[i] ?: 8);
 		}
-		loop_advance(PATIENCE);
+		loop_advance(TIMEOUT);
 		assert_in_order(&host.cq, a.sent);
 		assert_in_order(&receives, b.posted);
 		for (u32 i = 0, at = 0; i < BATCH; i++, at += SLOT_BYTES) {
@@ -84,12 +84,12 @@ static void silence_ends_after_the_last_retry(void **state)
 
 	wire_faults.drop_next = 7;
 	post_one(&qp, OP_WRITE, data, data, 1);
-	loop_advance(PATIENCE);
+	loop_advance(TIMEOUT);
 	assert_completion(0);
 
 	wire_faults.drop_next = 8;
 	post_one(&qp, OP_WRITE, data, data, 1);
-	loop_advance(PATIENCE);
+	loop_advance(TIMEOUT);
 	assert_completion(0x15);
 	post_one(&qp, OP_WRITE, data, data, 1);
 	assert_completion(0x05);
@@ -111,7 +111,7 @@ static void a_receiver_that_is_not_ready_gets_its_retries(void **state)
 
 	loop_advance(100 * NSEC_PER_MSEC);
 	post_receive(&patient, data, 1);
-	loop_advance(PATIENCE);
+	loop_advance(TIMEOUT);
 	assert_false(cqe_is_send(assert_completion(0)));
 	assert_true(cqe_is_send(assert_completion(0)));
 }
@@ -119,7 +119,7 @@ static void a_receiver_that_is_not_ready_gets_its_retries(void **state)
 /* struct mlx4_err_cqe */
 static void assert_error(u8 syndrome, u8 vendor_syndrome)
 {
-	loop_advance(PATIENCE);
+	loop_advance(TIMEOUT);
 	assert_int_equal(assert_completion(syndrome)[26], vendor_syndrome);
 }
 
