@@ -68,7 +68,9 @@ static inline int mlx4r_compat_udata_in(struct ib_udata *udata, void *ucmd, size
 #ifndef HAVE_UDATA_IN_EMPTY
 static inline int ib_is_udata_in_empty(struct ib_udata *udata)
 {
-	return udata && !ib_is_udata_cleared(udata, 0, udata->inlen) ? -EOPNOTSUPP : 0;
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return -EOPNOTSUPP;
+	return 0;
 }
 #endif
 
