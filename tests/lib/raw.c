@@ -56,7 +56,8 @@ static void copy_out(void *to, const void *from, size_t len)
 
 int raw_command(struct raw *raw, uint32_t command, struct raw_part in, struct raw_part out)
 {
-	uint8_t message[COMMAND_BYTES], reply[COMMAND_BYTES];
+	/* mlx4_ib reads past the end of a short request, so what follows must be zero. */
+	uint8_t message[COMMAND_BYTES] = { 0 }, reply[COMMAND_BYTES];
 	const struct uverbs_command encoded = {
 		.number = command,
 		.core = in.core,

@@ -112,7 +112,7 @@ static __always_inline int post_wr(struct mlx4r_qp *qp, const struct ib_send_wr 
 
 static __always_inline void ring_doorbell(struct mlx4r_qp *qp)
 {
-	/* Unlike writel_relaxed(), writel() comes after the WQEs on every architecture. */
+	/* Unlike a relaxed write, writel() comes after the WQEs on every architecture. */
 	writel(swab32(FIELD_PREP(MLX4R_SQ_DB_QPN, qp->mqp.qpn)),
 	       to_mlx4r_dev(qp->ibqp.device)->uar_map + MLX4_SEND_DOORBELL);
 }
