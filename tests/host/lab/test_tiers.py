@@ -49,7 +49,7 @@ class Tiers(Case):
                 ("check", "cx3/ours/verbs", "guest/cx3/ours/verbs", "quick"),
                 ("check", "exhaustion", "guest/exhaustion/ours/exhaustion", "full"),
                 ("quick", "ours/kunit", "guest/lockdep/ours/kunit", "quick"),
-                ("quick", "kunit/none", "kunit/none/kunit", "full"),
+                ("quick", "kunit/none/kunit", "kunit/none/kunit", "full"),
                 ("full", "cx3/ours/verbs", "guest/cx3/ours/verbs", "full")]:
             job, = choose.jobs(tier, [pattern])
             self.assertEqual(job.names(), [expected])
