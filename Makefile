@@ -38,13 +38,13 @@ uninstall:
 	@scripts/install remove activate
 
 deb: python
-	@scripts/workshop deb
+	@scripts/buildenv deb
 
 docs: python
-	@scripts/workshop docs
+	@scripts/buildenv docs
 
 compile_commands.json: python
-	@scripts/workshop compile-commands
+	@scripts/buildenv compile-commands
 
 demo: python
 	@scripts/lab run --driver "$$DRIVER" --no-tests --timeout 300 -- lab-demo </dev/null

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds the checkout's programs and modules in the tree, into build/."""
+"""Builds the checkout's programs and modules in the rootfs, into build/."""
 
 import filecmp
 import math
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .common import BUILD, CHECKOUT, LabError, locked, matching, say
 from .kernels import SERIES, Kernel
-from .tree import Tree
+from .rootfs import Rootfs
 
 DRIVER = "drivers/infiniband/hw/mlx4_rdma"
 MODULE_SOURCES = ("Kbuild", "drivers", "include", "tests/**/*.[ch]", "tests/**/Kbuild")
@@ -24,14 +24,14 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 
 def inside(path: Path) -> str:
-    """Where the tree sees a path below build/."""
+    """Where the rootfs sees a path below build/."""
     return f"/build/{path.relative_to(BUILD)}"
 
 
-def try_make(tree: Tree, what: str, arguments: Sequence[str],
+def try_make(rootfs: Rootfs, what: str, arguments: Sequence[str],
              options: Sequence[str]) -> "subprocess.CompletedProcess[str]":
     say(f"building {what}")
-    return subprocess.run(tree.command(["make", "-s", JOBS, *arguments], options), text=True,
+    return subprocess.run(rootfs.command(["make", "-s", JOBS, *arguments], options), text=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, errors="replace")
 
@@ -41,8 +41,8 @@ def require_success(done: "subprocess.CompletedProcess[str]", what: str) -> None
         raise LabError(f"building {what} failed:\n{done.stdout.rstrip()}")
 
 
-def make(tree: Tree, what: str, arguments: Sequence[str], options: Sequence[str] = ()) -> None:
-    require_success(try_make(tree, what, arguments, options), what)
+def make(rootfs: Rootfs, what: str, arguments: Sequence[str], options: Sequence[str] = ()) -> None:
+    require_success(try_make(rootfs, what, arguments, options), what)
 
 
 def update(source: Path, target: Path) -> bool:
@@ -56,7 +56,7 @@ def update(source: Path, target: Path) -> bool:
     return True
 
 
-def programs(tree: Tree, directory: str) -> None:
+def programs(rootfs: Rootfs, directory: str) -> None:
     """Run a directory's Makefile, and put the programs that it makes in build/bin."""
     if not (CHECKOUT / directory / "Makefile").exists():
         raise LabError(f"{directory}/Makefile is missing")
@@ -64,17 +64,17 @@ def programs(tree: Tree, directory: str) -> None:
     arguments = ["-C", directory, f"O={inside(out)}"]
     with locked(out, directory):
         out.mkdir(exist_ok=True)
-        if subprocess.run(tree.command(["make", "-q", *arguments]),
+        if subprocess.run(rootfs.command(["make", "-q", *arguments]),
                           capture_output=True).returncode:
-            make(tree, directory, arguments)
+            make(rootfs, directory, arguments)
         for path in out.iterdir():
             if path.is_file() and os.access(path, os.X_OK):
                 update(path, BUILD / "bin" / path.name)
 
 
-def test_programs(tree: Tree) -> None:
+def test_programs(rootfs: Rootfs) -> None:
     for makefile in matching("tests/**/Makefile"):
-        programs(tree, str(makefile.parent.relative_to(CHECKOUT)))
+        programs(rootfs, str(makefile.parent.relative_to(CHECKOUT)))
 
 
 def mirror_sources(copy: Path) -> bool:
@@ -107,11 +107,12 @@ def forget_suspects(copy: Path) -> None:
     (copy / "Module.symvers").unlink(missing_ok=True)
 
 
-def kbuild(tree: Tree, kernel: Kernel, copy: Path, variables: Sequence[str]) -> None:
+def kbuild(rootfs: Rootfs, kernel: Kernel, copy: Path, variables: Sequence[str]) -> None:
     what = f"the driver for {kernel.release}"
     forget_suspects(copy)
     (copy / "started").touch()
-    done = try_make(tree, what, ["-C", kernel.headers, f"M={inside(copy)}", *variables, "modules"],
+    done = try_make(rootfs, what,
+                    ["-C", kernel.headers, f"M={inside(copy)}", *variables, "modules"],
                     kernel.options)
     (copy / "output").write_text(done.stdout.replace(f"{inside(copy)}/", ""))
     (copy / "started").unlink()
@@ -119,7 +120,7 @@ def kbuild(tree: Tree, kernel: Kernel, copy: Path, variables: Sequence[str]) -> 
 
 
 @contextmanager
-def compiled_modules(tree: Tree, kernel: Kernel, with_tests: bool) -> Iterator[Path]:
+def compiled_modules(rootfs: Rootfs, kernel: Kernel, with_tests: bool) -> Iterator[Path]:
     """Yields the directory of an up-to-date build, locked. Its file `output` has the warnings."""
     copy = BUILD / "modules" / kernel.identity
     stamp = copy / "built"
@@ -128,14 +129,14 @@ def compiled_modules(tree: Tree, kernel: Kernel, with_tests: bool) -> Iterator[P
     with locked(copy, "the driver"):
         if mirror_sources(copy) or not stamp.exists() or stamp.read_text() != str(variables):
             stamp.unlink(missing_ok=True)
-            kbuild(tree, kernel, copy, variables)
+            kbuild(rootfs, kernel, copy, variables)
             stamp.write_text(str(variables))
         yield copy
 
 
-def modules(tree: Tree, kernel: Kernel, with_tests: bool, destination: Path) -> None:
+def modules(rootfs: Rootfs, kernel: Kernel, with_tests: bool, destination: Path) -> None:
     """Build our driver, and perhaps the test modules, and copy them to `destination`."""
-    with compiled_modules(tree, kernel, with_tests) as copy:
+    with compiled_modules(rootfs, kernel, with_tests) as copy:
         for line in (copy / "modules.order").read_text().splitlines():
             module = copy / Path(line.removeprefix(f"{inside(copy)}/")).with_suffix(".ko")
             update(module, destination / module.name)

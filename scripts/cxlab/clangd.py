@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Writes compile_commands.json, from the flags of the real builds and the tree's headers."""
+"""Writes compile_commands.json, from the flags of the real builds and the rootfs's headers."""
 
 import json
 import re
@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import build, kernels, tree
+from . import build, kernels, rootfs
 from .common import BUILD, CHECKOUT, LabError
 
 # kbuild compiles this one file, to show its flags.
@@ -19,7 +19,7 @@ MEANING = re.compile(r"-[DU].+|-std=.+|-O.|-m64|-nostdinc|-pthread|"
 PATH_FLAG = re.compile(r"(-I|-isystem|-include)(.*)")
 
 
-def output(debian: tree.Tree, argv: list[str]) -> str:
+def output(debian: rootfs.Rootfs, argv: list[str]) -> str:
     done = subprocess.run(debian.command(argv), capture_output=True, text=True)
     if done.returncode:
         raise LabError(f"{shlex.join(argv)} failed:\n{done.stderr.rstrip()}")
@@ -27,7 +27,7 @@ def output(debian: tree.Tree, argv: list[str]) -> str:
 
 
 def flags(command: str, directory: str, places: dict[str, Path]) -> Iterator[str]:
-    """Those of a command that ran in `directory` of the tree, with paths as the host has them."""
+    """Those of a command that ran in `directory` of the rootfs, with paths as the host has them."""
     words = iter(shlex.split(command))
     for word in words:
         if match := PATH_FLAG.fullmatch(word):
@@ -38,7 +38,7 @@ def flags(command: str, directory: str, places: dict[str, Path]) -> Iterator[str
             yield word
 
 
-def kernel_flags(debian: tree.Tree) -> list[str]:
+def kernel_flags(debian: rootfs.Rootfs) -> list[str]:
     headers = kernels.get(debian, kernels.SERIES).headers
     copy = BUILD / "clangd"
     inside = build.inside(copy)
@@ -51,7 +51,7 @@ def kernel_flags(debian: tree.Tree) -> list[str]:
     return [*flags(command, headers, places), "-I", str(CHECKOUT / build.DRIVER)]
 
 
-def user_flags(debian: tree.Tree, directory: Path) -> dict[Path, list[str]]:
+def user_flags(debian: rootfs.Rootfs, directory: Path) -> dict[Path, list[str]]:
     """The flags of each source that the directory's Makefile compiles."""
     inside = f"/src/{directory.relative_to(CHECKOUT)}"
     lines = output(debian, ["make", "-nB", "-C", inside, "O=/tmp"]).replace("\\\n", " ")
@@ -67,7 +67,7 @@ def user_flags(debian: tree.Tree, directory: Path) -> dict[Path, list[str]]:
 
 
 def database() -> Path:
-    debian = tree.get()
+    debian = rootfs.get()
     sources = [path for top in ("drivers", "scripts/guest", "tests", "tools")
                for path in sorted((CHECKOUT / top).rglob("*.c")) if ".mod" not in path.suffixes]
     # Code below a Makefile is a program. Only the checkout's own Makefile is above a module.

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import kernels, tree
+from . import kernels, rootfs
 from .common import STATUS_LAB, say
 from .lab import Lab
 
@@ -111,7 +111,7 @@ def parse() -> argparse.Namespace:
     actions = parser.add_subparsers(dest="action", required=True)
     run = actions.add_parser("run", help="run a command on host1", allow_abbrev=False)
     shell = actions.add_parser("shell", help="open a shell on host1", allow_abbrev=False)
-    execute = actions.add_parser("exec", help="run a command in the Debian tree, with no guest")
+    execute = actions.add_parser("exec", help="run a command in the Debian rootfs, with no guest")
     add_guest_options(run)
     add_guest_options(shell)
     add_kernel_option(execute, kernels.BOOTABLE + kernels.HEADERS_ONLY)
@@ -187,7 +187,7 @@ def use_guests(options: argparse.Namespace) -> int:
 
 
 def execute(options: argparse.Namespace) -> int:
-    debian = tree.get()
+    debian = rootfs.get()
     kernel = kernels.get(debian, options.kernel)
     layout = [*kernel.options, "--setenv", "KDIR", kernel.headers]
     for name in options.extras:

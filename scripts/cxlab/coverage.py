@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import build, tree
+from . import build, rootfs
 from .common import BUILD, LabError, matching, say
 
 LEAST_PERCENT = 90
@@ -44,7 +44,7 @@ def counts(boot: Path) -> Iterator[tuple[str, int, int]]:
     data = [build.inside(path) for path in boot.rglob("*.gcda")]
     if not data:
         raise LabError(f"there is no gcov data in {boot}; run make coverage")
-    done = subprocess.run(tree.get().command(["gcov", "--json-format", "--stdout", *data]),
+    done = subprocess.run(rootfs.get().command(["gcov", "--json-format", "--stdout", *data]),
                           capture_output=True, text=True)
     if done.returncode:
         raise LabError(f"gcov cannot read {boot}:\n{done.stderr.strip()}")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A program that runs in the tree for as long as the lab does."""
+"""A program that runs in the rootfs for as long as the lab does."""
 
 import json
 import os
@@ -10,17 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from .common import STOP_SECONDS, LabError, tail
-from .tree import Tree
+from .rootfs import Rootfs
 
 
 class Daemon:
     """It has its own session, so that Ctrl-C reaches only the lab, which ends it in order."""
 
-    def __init__(self, tree: Tree, log: Path, argv: Sequence[str], options: Sequence[str],
+    def __init__(self, rootfs: Rootfs, log: Path, argv: Sequence[str], options: Sequence[str],
                  fds: Sequence[int] = ()) -> None:
         self.log = log
         reader, writer = os.pipe()
-        line = tree.command(argv, [*options, "--as-pid-1", "--info-fd", str(writer)])
+        line = rootfs.command(argv, [*options, "--as-pid-1", "--info-fd", str(writer)])
         with log.open("w") as out:
             self.process = subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=out, stderr=out,
                                             pass_fds=[writer, *fds], start_new_session=True)
@@ -29,7 +29,7 @@ class Daemon:
             report = info.read()
         if not report:
             self.process.wait()
-            raise LabError(f"bubblewrap cannot enter the tree:\n{tail(log)}")
+            raise LabError(f"bubblewrap cannot enter the rootfs:\n{tail(log)}")
         self.pid: int = json.loads(report)["child-pid"]
 
     def ended(self) -> bool:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernels that guests boot, and what else is cached beside the tree."""
+"""The kernels that guests boot, and what else is cached beside the rootfs."""
 
 import lzma
 import os
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .common import BUILD, CACHE, CHECKOUT, CONFIG, digest, locked, settings, step
-from .tree import PATH, Tree
+from .rootfs import PATH, Rootfs
 
 SERIES = "6.12"
 BOOTABLE = [SERIES, "6.1", "latest", "debug", "lockdep", "builtin"]
@@ -21,7 +21,7 @@ JOBS = str(len(os.sched_getaffinity(0)))
 
 @dataclass(frozen=True)
 class Kernel:
-    """`image`, `initramfs` and `headers` are paths in the tree, given `options`."""
+    """`image`, `initramfs` and `headers` are paths in the rootfs, given `options`."""
 
     name: str
     release: str
@@ -34,7 +34,7 @@ class Kernel:
     arguments: tuple[str, ...] = ()
 
 
-def cached(tree: Tree, name: str, what: str, argv: list[str], options: list[str],
+def cached(rootfs: Rootfs, name: str, what: str, argv: list[str], options: list[str],
            network: bool = False) -> Path:
     """A directory of the cache, which `argv` fills at /kernel if it is not there yet."""
     done = CACHE / name
@@ -44,21 +44,21 @@ def cached(tree: Tree, name: str, what: str, argv: list[str], options: list[str]
         if not done.exists():
             partial = CACHE / f"{name}.partial"
             partial.mkdir(exist_ok=True)
-            line = tree.command(argv, [*options, "--bind", str(partial), "/kernel"], network)
+            line = rootfs.command(argv, [*options, "--bind", str(partial), "/kernel"], network)
             step(f"preparing {what}", ["nice", *line], CACHE / f"{name}.log")
             partial.rename(done)
     return done
 
 
-def source(tree: Tree) -> Path:
+def source(rootfs: Rootfs) -> Path:
     """Debian's source. One in the cache stands when a new point release comes out."""
-    return cached(tree, f"linux-{SERIES}", "the kernel's source",
+    return cached(rootfs, f"linux-{SERIES}", "the kernel's source",
                   ["sh", "/src/scripts/kernel/fetch", SERIES], [], network=True)
 
 
-def extra(tree: Tree, name: str) -> Path:
-    """A program that is kept out of the tree, which every first run waits for."""
-    return cached(tree, f"{name}-{tree.root.name}", name,
+def extra(rootfs: Rootfs, name: str) -> Path:
+    """A program that is kept out of the rootfs, which every first run waits for."""
+    return cached(rootfs, f"{name}-{rootfs.root.name}", name,
                   ["sh", "/src/scripts/fetch-extra", name, "/kernel"], [], network=True)
 
 
@@ -69,22 +69,22 @@ def from_build(name: str, identity: str, built: Path, linux: list[str]) -> Kerne
                   (*linux, "--ro-bind", str(built), "/kernel"))
 
 
-def compiled(tree: Tree, name: str) -> Kernel:
+def compiled(rootfs: Rootfs, name: str) -> Kernel:
     """A kernel of our own, configured by scripts/config/NAME.config."""
     identity = f"{name}-{digest([SERIES, *settings(CONFIG / f'{name}.config')])}"
-    linux = ["--ro-bind", str(source(tree)), "/linux"]
-    built = cached(tree, identity,
+    linux = ["--ro-bind", str(source(rootfs)), "/linux"]
+    built = cached(rootfs, identity,
                    f"the {name} kernel (about {COMPILE_MINUTES[name]} CPU-minutes, once)",
                    ["sh", "/src/scripts/kernel/build", name, JOBS], linux)
     return from_build(name, identity, built, linux)
 
 
-def with_driver_in_tree(tree: Tree, home: Path) -> list[str]:
+def with_driver_in_tree(rootfs: Rootfs, home: Path) -> list[str]:
     """Options that show at /linux the kernel's source, with the driver added as the manual says."""
-    options = ["--ro-bind", str(source(tree)), "/linux"]
+    options = ["--ro-bind", str(source(rootfs)), "/linux"]
     shutil.rmtree(home, ignore_errors=True)
     for folder in "drivers/infiniband", "include/uapi/rdma":
-        shutil.copytree(source(tree) / folder, home / folder)
+        shutil.copytree(source(rootfs) / folder, home / folder)
         shutil.copytree(CHECKOUT / folder, home / folder, dirs_exist_ok=True,
                         ignore=shutil.ignore_patterns(".*", "*.o", "*.ko", "*.mod*"))
         options += ["--ro-bind", str(home / folder), f"/linux/{folder}"]
@@ -95,17 +95,18 @@ def with_driver_in_tree(tree: Tree, home: Path) -> list[str]:
     return options
 
 
-def builtin(tree: Tree) -> Kernel:
+def builtin(rootfs: Rootfs) -> Kernel:
     """Depends on the checkout, and so is brought up to date in build/, not cached."""
     home = BUILD / "builtin"
     built = home / "kernel"
     built.mkdir(parents=True, exist_ok=True)
     with locked(home, "the builtin kernel"):
-        linux = with_driver_in_tree(tree, home / "source")
+        linux = with_driver_in_tree(rootfs, home / "source")
         argv = ["sh", "/src/scripts/kernel/build", "builtin", JOBS]
         step(f"building the builtin kernel (about {COMPILE_MINUTES['lockdep']} CPU-minutes "
              "the first time)",
-             ["nice", *tree.command(argv, [*linux, "--bind", str(built), "/kernel"])], home / "log")
+             ["nice", *rootfs.command(argv, [*linux, "--bind", str(built), "/kernel"])],
+             home / "log")
     return from_build("builtin", "builtin", built, linux)
 
 
@@ -129,46 +130,46 @@ def stock_modules(root: Path, release: str) -> Path:
     return done
 
 
-def stock(tree: Tree) -> Kernel:
-    release = next((tree.root / "boot").glob("vmlinuz-*")).name.removeprefix("vmlinuz-")
+def stock(rootfs: Rootfs) -> Kernel:
+    release = next((rootfs.root / "boot").glob("vmlinuz-*")).name.removeprefix("vmlinuz-")
     return Kernel(SERIES, release, release, f"/boot/vmlinuz-{release}",
-                  f"/usr/src/linux-headers-{release}", stock_modules(tree.root, release))
+                  f"/usr/src/linux-headers-{release}", stock_modules(rootfs.root, release))
 
 
 def programs_at(root: str) -> tuple[str, ...]:
-    """Options that let the tree run what is unpacked at `root`."""
+    """Options that let the rootfs run what is unpacked at `root`."""
     return ("--setenv", "PATH", f"{PATH}:{root}/usr/bin",
             "--setenv", "LD_LIBRARY_PATH", f"{root}/usr/lib/x86_64-linux-gnu")
 
 
-def for_clang(tree: Tree) -> Kernel:
-    options = ["--ro-bind", str(source(tree)), "/linux",
-               "--ro-bind", str(extra(tree, "clang")), "/clang", *programs_at("/clang")]
-    debian = stock(tree)
-    name = f"headers-clang-{tree.root.name}"
-    built = cached(tree, name, "headers for clang",
+def for_clang(rootfs: Rootfs) -> Kernel:
+    options = ["--ro-bind", str(source(rootfs)), "/linux",
+               "--ro-bind", str(extra(rootfs, "clang")), "/clang", *programs_at("/clang")]
+    debian = stock(rootfs)
+    name = f"headers-clang-{rootfs.root.name}"
+    built = cached(rootfs, name, "headers for clang",
                    ["sh", "/src/scripts/kernel/prepare-clang", debian.headers], options)
     return replace(debian, name="clang", identity=name, headers="/kernel",
                    options=(*options, "--ro-bind", str(built), "/kernel"))
 
 
-def packaged(tree: Tree, name: str) -> Kernel:
-    """A kernel of Debian's that the tree lacks. One in the cache stands when a newer comes out."""
-    root = cached(tree, f"packaged-{name}", f"Debian's kernel ({name})",
+def packaged(rootfs: Rootfs, name: str) -> Kernel:
+    """A kernel of Debian's that the rootfs lacks. A cached one stays when a newer comes out."""
+    root = cached(rootfs, f"packaged-{name}", f"Debian's kernel ({name})",
                   ["sh", "/src/scripts/kernel/fetch-packaged", name], [], network=True)
     release = (root / "release").read_text().strip()
     options = ("--ro-bind", str(root), "/kernel", *programs_at("/kernel"))
     kernel = Kernel(name, release, release, f"/kernel/boot/vmlinuz-{release}",
                     f"/kernel/usr/src/linux-headers-{release}",
                     root if name in HEADERS_ONLY else stock_modules(root, release), options)
-    return for_debian_12(tree, kernel, root) if name == "6.1" else kernel
+    return for_debian_12(rootfs, kernel, root) if name == "6.1" else kernel
 
 
-def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
+def for_debian_12(rootfs: Rootfs, kernel: Kernel, root: Path) -> Kernel:
     """Its kernel has virtiofs as a module, and its mlx4_core loads drivers by itself."""
     recipe = [(CHECKOUT / "scripts/kernel" / name).read_text()
               for name in ("build-initramfs", "initramfs.c")]
-    built = cached(tree, f"initramfs-{digest([kernel.release, *recipe])}", "an initramfs",
+    built = cached(rootfs, f"initramfs-{digest([kernel.release, *recipe])}", "an initramfs",
                    ["sh", "/src/scripts/kernel/build-initramfs", kernel.release],
                    ["--ro-bind", str(root), "/packaged"])
     return replace(kernel, initramfs="/initramfs",
@@ -176,8 +177,8 @@ def for_debian_12(tree: Tree, kernel: Kernel, root: Path) -> Kernel:
                    arguments=("sysctl.kernel.modprobe=/src/scripts/guest/modprobe",))
 
 
-def get(tree: Tree, name: str) -> Kernel:
+def get(rootfs: Rootfs, name: str) -> Kernel:
     if name in COMPILE_MINUTES:
-        return compiled(tree, name)
+        return compiled(rootfs, name)
     made_here = {SERIES: stock, "clang": for_clang, "builtin": builtin}
-    return made_here[name](tree) if name in made_here else packaged(tree, name)
+    return made_here[name](rootfs) if name in made_here else packaged(rootfs, name)

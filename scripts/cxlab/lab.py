@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from . import build, kernels, machine, tree
+from . import build, kernels, machine, rootfs
 from .common import BUILD, STATUS_TIMEOUT, LabError, say, tail
 from .console import Console
 from .daemon import Daemon
@@ -33,9 +33,9 @@ class Lab:
     def __init__(self, options: Namespace, cleanup: ExitStack) -> None:
         self.options = options
         self.cleanup = cleanup
-        self.tree = tree.get()
-        self.kernel = kernels.get(self.tree, options.kernel)
-        self.extras = {name: kernels.extra(self.tree, name) for name in options.extras}
+        self.rootfs = rootfs.get()
+        self.kernel = kernels.get(self.rootfs, options.kernel)
+        self.extras = {name: kernels.extra(self.rootfs, name) for name in options.extras}
         self.dir = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lab-")))
         self.logs: Path = options.logs or self.dir
         self.guests = machine.guests(options)
@@ -58,17 +58,17 @@ class Lab:
         modules = self.dir / "modules" / self.kernel.release
         modules.mkdir(parents=True)
         if self.options.driver == "ours" or self.options.modules:
-            build.modules(self.tree, self.kernel, self.options.modules, modules / "updates")
-        build.programs(self.tree, "scripts/guest/agent")
+            build.modules(self.rootfs, self.kernel, self.options.modules, modules / "updates")
+        build.programs(self.rootfs, "scripts/guest/agent")
         if self.options.adapter != "none":
-            build.programs(self.tree, "tools/cxsim")
+            build.programs(self.rootfs, "tools/cxsim")
         if self.options.tests:
-            build.test_programs(self.tree)
+            build.test_programs(self.rootfs)
         for name in "modules.order", "modules.builtin", "modules.builtin.modinfo":
             shutil.copy(self.kernel.modules / name, modules)
         (modules / "kernel").mkdir()
-        if subprocess.call(self.tree.command(["depmod", self.kernel.release],
-                                             self.module_layout("", "--bind"))):
+        if subprocess.call(self.rootfs.command(["depmod", self.kernel.release],
+                                               self.module_layout("", "--bind"))):
             raise LabError("depmod failed")
         names = (f"{machine.NET}.{number} {host}\n" for number, host in self.guests.items())
         (self.dir / "hosts").write_text("127.0.0.1 localhost\n" + "".join(names))
@@ -79,14 +79,14 @@ class Lab:
                 str(self.kernel.modules / "kernel"), f"{modules}/{self.kernel.release}/kernel"]
 
     def guest_root(self) -> list[str]:
-        options = ["--tmpfs", "/root", *self.tree.layout("/root"),
+        options = ["--tmpfs", "/root", *self.rootfs.layout("/root"),
                    *self.module_layout("/root", "--ro-bind"),
                    "--ro-bind", str(BUILD), "/root/build",
                    "--ro-bind", str(self.dir / "hosts"), "/root/etc/hosts"]
         options += ["--tmpfs", f"/root/{PROVIDER_LIST}"]
         for name in PROVIDERS:
             file = f"{PROVIDER_LIST}/{name}.driver"
-            options += ["--ro-bind", str(self.tree.root / file), f"/root/{file}"]
+            options += ["--ro-bind", str(self.rootfs.root / file), f"/root/{file}"]
         options += ["--remount-ro", f"/root/{PROVIDER_LIST}"]
         for name, path in self.extras.items():
             options += ["--ro-bind", str(path), f"/root/{name}"]
@@ -96,7 +96,7 @@ class Lab:
 
     def start(self, name: str, argv: Sequence[str], options: Sequence[str],
               fds: Sequence[int] = ()) -> Daemon:
-        daemon = Daemon(self.tree, self.logs / f"{name}.log", argv,
+        daemon = Daemon(self.rootfs, self.logs / f"{name}.log", argv,
                         ["--bind", str(self.dir), machine.RUN, *options], fds)
         self.cleanup.callback(daemon.stop)
         self.daemons[name] = daemon

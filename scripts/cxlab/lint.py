@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs each linter in the tree, and reports as TAP. Any finding is a failure."""
+"""Runs each linter in the rootfs, and reports as TAP. Any finding is a failure."""
 
 import argparse
 import re
@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import build, kernels, tree
+from . import build, kernels, rootfs
 from .common import BUILD, CHECKOUT, LabError
 from .layers import TREES, check as check_layers
 
@@ -24,7 +24,7 @@ Linter = Callable[[Sequence[str]], str | None]
 
 
 def findings(argv: Sequence[str], options: Sequence[str] = ()) -> str:
-    done = subprocess.run(tree.get().command(argv, options), text=True, errors="replace",
+    done = subprocess.run(rootfs.get().command(argv, options), text=True, errors="replace",
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT)
     return done.stdout or (f"{argv[0]} ended with {done.returncode}" if done.returncode else "")
@@ -50,7 +50,7 @@ def checkpatch(files: Sequence[str]) -> str | None:
     sources = [name.removeprefix("./") for name in written_in(files, (".c", ".h"))]
     if not sources:
         return None
-    linux = ["--ro-bind", str(kernels.source(tree.get())), "/linux"]
+    linux = ["--ro-bind", str(kernels.source(rootfs.get())), "/linux"]
     # checkpatch indexes ROOT/include, and writes the index to the current directory.
     linux += ["--dir", "/run/include"]
     for top in {Path(name).parts[0] for name in sources}:
@@ -68,7 +68,7 @@ def kbuild(files: Sequence[str]) -> str | None:
     if not any(is_kernel_code(name) for name in written_in(files, (".c", ".h"))):
         return None
     try:
-        with build.compiled_modules(tree.get(), kernels.stock(tree.get()), True) as copy:
+        with build.compiled_modules(rootfs.get(), kernels.stock(rootfs.get()), True) as copy:
             return (copy / "output").read_text()
     except LabError as error:
         return str(error)

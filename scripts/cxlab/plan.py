@@ -82,7 +82,7 @@ def packaging() -> list[Job]:
     scripts = CHECKOUT / "scripts"
     return [Job("install/package", (str(scripts / "test-package"),)),
             Job("install/make", (LAB, "exec", "--", "tests/host/install/make-install")),
-            Job("docs", (str(scripts / "workshop"), "--tap", "docs"))]
+            Job("docs", (str(scripts / "buildenv"), "--tap", "docs"))]
 
 
 def builds() -> list[Job]:

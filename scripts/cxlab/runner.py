@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
-from . import choose, plan, tap, tree
+from . import choose, plan, rootfs, tap
 from .common import BUILD, CHECKOUT, PROGRESS_SECONDS, say, stop, tail
 from .journal import Journal
 from .tap import Result, Verdict
@@ -124,7 +124,7 @@ def main() -> int:
         print("\n".join(name for job in jobs for name in job.names()))
         return 0
 
-    tree.get()
+    rootfs.get()
     journal = Journal(chosen) if options.tier == "full" else None
     if journal and options.fresh:
         journal.forget(jobs)

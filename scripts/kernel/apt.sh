@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
-# apt for scripts that run in the tree, which is read-only: its state goes to /tmp.
+# apt for scripts that run in the rootfs, which is read-only: its state goes to /tmp.
 
 mkdir -p /tmp/lists/partial /tmp/cache/archives/partial /tmp/sources
 cp /etc/apt/sources.list.d/* /tmp/sources
@@ -15,7 +15,7 @@ EOF
 export APT_CONFIG=/tmp/apt.conf
 cd /tmp || exit
 
-# download install|satisfy WHAT...: with all that it needs and the tree lacks.
+# download install|satisfy WHAT...: with all that it needs and the rootfs lacks.
 download() {
 	apt-get -y --download-only --no-install-recommends "$@"
 }

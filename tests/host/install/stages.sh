@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # stages.sh STAGE: what an owner does with the package, a boot at a time. The server has
-# no checkout, so scripts/cxlab/server.py puts the libraries' text in place of this line:
+# no checkout, so scripts/cxlab/install_guest.py puts the libraries' text in place of this line:
 # shellcheck source=tests/scenarios/lib/common.sh
 . /src/tests/scenarios/lib/common.sh
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support import CHECKOUT, Case
 
-from cxlab import build, choose, plan, tree
+from cxlab import build, choose, plan, rootfs
 from cxlab.common import settings
 
 NAMES = [line.split("\t") for line in settings(Path(__file__).with_name("released-names"))]
@@ -44,12 +44,12 @@ class Released(Case):
     def assert_help_names_all(self, kind, *argv):
         self.assert_kept(kind, re.findall(r"[\w.-]*\w", self.output(*argv, "--help")))
 
-    def in_tree(self, *argv):
-        build.programs(tree.get(), "tools/cxsim")
+    def in_rootfs(self, *argv):
+        build.programs(rootfs.get(), "tools/cxsim")
         return sys.executable, CHECKOUT / "scripts/lab", "exec", "--", *argv
 
     def cxctl(self, command):
-        return self.output(*self.in_tree("sh", "-ec", WITH_A_MODEL, "sh", command))
+        return self.output(*self.in_rootfs("sh", "-ec", WITH_A_MODEL, "sh", command))
 
     def test_make_targets(self):
         rules = self.output("make", "-C", CHECKOUT, "--print-data-base", "--dry-run", "help")
@@ -73,7 +73,7 @@ class Released(Case):
 
     def test_options_and_commands_of_the_model(self):
         for program in "cxsim", "cxctl":
-            self.assert_help_names_all(f"{program} option", *self.in_tree(program))
+            self.assert_help_names_all(f"{program} option", *self.in_rootfs(program))
         commands = re.findall(r"(?m)^[a-z]+(?: [a-z-]+(?= ))?", self.cxctl("help"))
         self.assert_kept("cxctl", (command.replace(" ", ":") for command in commands))
 

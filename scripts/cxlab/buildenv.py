@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds the package and the manual, in a tree that the quick tests do not wait for."""
+"""Builds the package and the manual, in a rootfs that the quick tests do not wait for."""
 
 import argparse
 import shutil
 from pathlib import Path
 
-from . import build, clangd, kernels, tree
+from . import build, clangd, kernels, rootfs
 from .common import BUILD, CONFIG, locked, step
 
 # The oldest Debian that we support: a package built there installs on the later ones too.
@@ -28,14 +28,14 @@ LINUX=/linux sphinx-build -q -W --keep-going -E -d /tmp/doctrees Documentation "
 
 def fill(name: str, what: str, script: str, options: list[str]) -> Path:
     """Make build/NAME afresh, with a script that gets its path."""
-    shop = tree.beside("workshop", "the tree for the package and the manual", SUITE,
-                       CONFIG / "workshop")
+    env = rootfs.beside("buildenv", "the rootfs for the package and the manual", SUITE,
+                        CONFIG / "buildenv")
     out = BUILD / name
     with locked(out, what):
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
-        step(f"building {what}", shop.command(["sh", "-ec", script, "sh", build.inside(out)],
-                                              options), out.with_suffix(".log"))
+        step(f"building {what}", env.command(["sh", "-ec", script, "sh", build.inside(out)],
+                                             options), out.with_suffix(".log"))
     return out
 
 
@@ -44,13 +44,13 @@ def package() -> Path:
 
 
 def manual() -> Path:
-    linux = ["--ro-bind", str(kernels.source(tree.get())), "/linux"]
+    linux = ["--ro-bind", str(kernels.source(rootfs.get())), "/linux"]
     return fill("docs", "the manual", MANUAL, linux) / "index.html"
 
 
 def main() -> int:
     products = {"deb": package, "docs": manual, "compile-commands": clangd.database}
-    parser = argparse.ArgumentParser(prog="scripts/workshop")
+    parser = argparse.ArgumentParser(prog="scripts/buildenv")
     parser.add_argument("product", choices=products)
     parser.add_argument("--tap", action="store_true", help="report as a test")
     options = parser.parse_args()

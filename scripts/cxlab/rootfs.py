@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The Debian tree that holds every tool, and is also the guests' root."""
+"""The Debian rootfs that holds every tool, and is also the guests' root."""
 
 import os
 import shutil
@@ -43,11 +43,11 @@ def need_host_program(program: str) -> None:
 
 
 @dataclass(frozen=True)
-class Tree:
+class Rootfs:
     root: Path
 
     def layout(self, prefix: str = "") -> list[str]:
-        """bubblewrap's options that show the tree and the checkout below `prefix`."""
+        """bubblewrap's options that show the rootfs and the checkout below `prefix`."""
         options = []
         for name in "usr", "etc", "var", "boot":
             options += ["--ro-bind", str(self.root / name), f"{prefix}/{name}"]
@@ -57,7 +57,7 @@ class Tree:
 
     def command(self, argv: Sequence[str], options: Sequence[str] = (),
                 network: bool = False) -> list[str]:
-        """A command line that runs `argv` in the tree, and dies whole with its parent."""
+        """A command line that runs `argv` in the rootfs, and dies whole with its parent."""
         BUILD.mkdir(exist_ok=True)
         line = ["bwrap", "--die-with-parent", "--unshare-pid", *self.layout(),
                 "--bind", str(BUILD), "/build", "--proc", "/proc", "--dev", "/dev",
@@ -88,8 +88,8 @@ def bootstrap(root: Path, what: str, suite: str, options: Sequence[str]) -> None
     partial.rename(root)
 
 
-def cached(name: str, what: str, suite: str, options: Sequence[str]) -> Tree:
-    """A tree of the cache, which mmdebstrap builds with `options` if it is not there."""
+def cached(name: str, what: str, suite: str, options: Sequence[str]) -> Rootfs:
+    """A rootfs of the cache, which mmdebstrap builds with `options` if it is not there."""
     need_host_program("bwrap")
     root = CACHE / name
     if not root.exists():
@@ -97,19 +97,19 @@ def cached(name: str, what: str, suite: str, options: Sequence[str]) -> Tree:
             if not root.exists():
                 say(f"the first run takes a few minutes, to fill {CACHE}")
                 bootstrap(root, what, suite, options)
-    return Tree(root)
+    return Rootfs(root)
 
 
-def get() -> Tree:
-    """The tree for today's package list."""
+def get() -> Rootfs:
+    """The rootfs for today's package list."""
     packages = sorted(settings(CONFIG / "packages"))
     name = f"tree-{digest([SUITE, *packages, *settings(CONFIG / 'dpkg.cfg')])}"
-    return cached(name, "the Debian tree", SUITE,
+    return cached(name, "the Debian rootfs", SUITE,
                   ["--include=" + ",".join(packages), f"--dpkgopt={CONFIG / 'dpkg.cfg'}",
                    f"--setup-hook={ADD_BACKPORTS}"])
 
 
-def beside(name: str, what: str, suite: str, config: Path) -> Tree:
-    """A further tree, of a file that has a mmdebstrap option on each line."""
+def beside(name: str, what: str, suite: str, config: Path) -> Rootfs:
+    """A further rootfs, of a file that has a mmdebstrap option on each line."""
     options = settings(config)
     return cached(f"{name}-{digest([suite, *options])}", what, suite, options)

@@ -10,7 +10,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import build, machine, tree, workshop
+from . import build, buildenv, machine, rootfs
 from .common import BUILD, CHECKOUT, LabError, say, step
 from .console import Console
 from .hub import Frame, start_frame
@@ -42,11 +42,12 @@ KERNEL_ARGUMENTS = [
 class Disk:
     def __init__(self, directory: Path) -> None:
         self.dir = directory
-        self.tree = tree.beside("server", "the tree of a server", tree.SUITE, TEST / "server")
-        self.release = next(self.tree.root.glob("usr/lib/modules/*")).name
+        self.rootfs = rootfs.beside("server", "the rootfs of a server", rootfs.SUITE,
+                                    TEST / "server")
+        self.release = next(self.rootfs.root.glob("usr/lib/modules/*")).name
 
     def create(self, package: Path) -> None:
-        """The tree, and in its /usr/local the package, the test and the lab's relay."""
+        """The rootfs, and in its /usr/local the package, the test and the lab's relay."""
         local = self.dir / "local"
         (local / "lib/systemd/system").mkdir(parents=True)
         shutil.copy(TEST / "lab-relay.service", local / "lib/systemd/system")
@@ -57,10 +58,10 @@ class Disk:
         lines = [line for name in scripts for line in (CHECKOUT / name).read_text().splitlines()]
         (local / "stages").write_text("".join(f"{line}\n" for line in lines
                                               if not line.startswith(". /src/")))
-        layout = ["--ro-bind", str(self.tree.root), "/server", "--tmpfs", "/server/dev",
+        layout = ["--ro-bind", str(self.rootfs.root), "/server", "--tmpfs", "/server/dev",
                   "--ro-bind", str(local), "/server/usr/local", "--bind", str(self.dir), "/disk"]
         argv = ["mkfs.ext4", "-q", "-O", "^has_journal", "-d", "/server", "/disk/image", "4G"]
-        step("making the server's disk", self.tree.command(argv, layout), self.dir / "mkfs.log")
+        step("making the server's disk", self.rootfs.command(argv, layout), self.dir / "mkfs.log")
 
     def read_boot_files(self) -> None:
         """A boot loader's job: the guest may have rebuilt its initramfs."""
@@ -68,7 +69,7 @@ class Disk:
             (self.dir / name).unlink(missing_ok=True)
             request = f"dump /boot/{name}-{self.release} /disk/{name}"
             argv = ["debugfs", "-R", request, "/disk/image"]
-            done = subprocess.run(self.tree.command(argv, ["--bind", str(self.dir), "/disk"]),
+            done = subprocess.run(self.rootfs.command(argv, ["--bind", str(self.dir), "/disk"]),
                                   capture_output=True, text=True)
             if not (self.dir / name).exists():
                 raise LabError(f"the server's disk has no {name}: {done.stderr.strip()}")
@@ -135,9 +136,9 @@ def run_stage(disk: Disk, stage: str) -> None:
 
 
 def main() -> int:
-    package = workshop.package()
+    package = buildenv.package()
     for directory in "scripts/guest/agent", "tools/cxsim":
-        build.programs(tree.get(), directory)
+        build.programs(rootfs.get(), directory)
     with tempfile.TemporaryDirectory(prefix="server-", dir=BUILD) as directory:
         disk = Disk(Path(directory))
         disk.create(package)
