@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compares two recordings of the equivalence script, field by field."""
 
-import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 import recording
 import replies
 import wqes
-from differences import FEATURES, Difference, compare_streams, judge, read_allowances
+from differences import Difference, compare_streams, judge, parse_arguments, read_allowances
 
 # A recording that lacks one of these proves too little.
 ETHERNET_REPLIES = {"EX_CREATE_WQ", "EX_CREATE_RWQ_IND_TBL", "EX_CREATE_FLOW"}
@@ -48,14 +47,7 @@ def compare(reference: dict[str, recording.Streams],
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--allow", metavar="FILE", help="the differences that are intended")
-    parser.add_argument("--step", metavar="PATTERN", default="*", help="compare only these")
-    parser.add_argument("--with", dest="features", action="append", choices=FEATURES,
-                        required=True, help="what the card had; may repeat")
-    parser.add_argument("reference", type=argparse.FileType())
-    parser.add_argument("candidate", type=argparse.FileType())
-    options = parser.parse_args()
+    options = parse_arguments(__doc__)
     whole = options.step == "*"
 
     listed = read_allowances(options.allow, options.features) if options.allow else []

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Finds the differences between two streams of items, and excuses those that are listed."""
 
+import argparse
 import re
 import tomllib
 from collections import Counter
@@ -113,3 +114,14 @@ def judge(differences: Iterable[Difference], allowances: list[Allowance],
     for allowance in sorted(unused):
         subject = f"{allowance.input}: {allowance.item}" if allowance.input else allowance.item
         yield f"{subject}: {allowance.field} is listed, but does not differ like that"
+
+
+def parse_arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--allow", metavar="FILE", help="the differences that are intended")
+    parser.add_argument("--step", metavar="PATTERN", default="*", help="compare only these")
+    parser.add_argument("--with", dest="features", action="append", choices=FEATURES,
+                        required=True, help="what the card had; may repeat")
+    parser.add_argument("reference", type=argparse.FileType())
+    parser.add_argument("candidate", type=argparse.FileType())
+    return parser.parse_args()

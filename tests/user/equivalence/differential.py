@@ -2,12 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compares two recordings of the differential script, case by case."""
 
-import argparse
 import sys
 from collections.abc import Iterable, Iterator
 
 import recording
-from differences import (FEATURES, Difference, compare_items, compare_streams, judge,
+from differences import (Difference, compare_items, compare_streams, judge, parse_arguments,
                          read_allowances)
 from layout import Item
 from recording import Streams
@@ -120,14 +119,7 @@ def missing_verbs(reference: dict[str, Streams], features: list[str]) -> list[st
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--allow", metavar="FILE", help="the differences that are intended")
-    parser.add_argument("--step", metavar="PATTERN", default="*", help="compare only these")
-    parser.add_argument("--with", dest="features", action="append", choices=FEATURES,
-                        required=True, help="what the card had; may repeat")
-    parser.add_argument("reference", type=argparse.FileType())
-    parser.add_argument("candidate", type=argparse.FileType())
-    options = parser.parse_args()
+    options = parse_arguments(__doc__)
     whole = options.step == "*"
 
     allowances = read_allowances(options.allow, options.features) if options.allow else []
