@@ -6,6 +6,8 @@
 #include "bench.h"
 
 #define MOST_BATCH	16
+/* SPREAD sends on each of these QPs in turn, as NVMe and NFS have many on one CQ. */
+#define SPREAD_QPS	64
 #define MESSAGE_BYTES	64
 #define QKEY		1
 #define RETRIES		7
@@ -14,16 +16,16 @@
 #define FIRST_WAIT_US	500
 #define LAST_WAIT_US	(4 * USEC_PER_SEC)
 
-enum kind { SEND, RDMA_WRITE, DATAGRAM, SHARED, REGISTER, IDLE };
+enum kind { SEND, GATHER, RDMA_WRITE, DATAGRAM, SHARED, SPREAD, REGISTER, IDLE };
 
 static const char *const kind_names[] = {
-	"send", "write", "datagram", "shared", "register", "idle",
+	"send", "gather", "write", "datagram", "shared", "spread", "register", "idle",
 };
 
 static struct loop {
 	struct ib_cq *send_cq, *recv_cq;
 	struct ib_srq *srq;
-	struct ib_qp *rc, *ud, *on_srq;
+	struct ib_qp *rc, *ud, *on_srq, *spread[SPREAD_QPS];
 	struct ib_ah *ah;
 	struct ib_mr *fast_mr;
 	void *memory;
@@ -46,7 +48,7 @@ static union request {
 } sends[MOST_BATCH];
 static struct ib_recv_wr receives[MOST_BATCH];
 static struct ib_wc completions[MOST_BATCH];
-static struct ib_sge source, target;
+static struct ib_sge sources[2], target;
 
 /* Reading the clock twice shows what one reading costs. */
 #define TIMED(total, call) ({					\
@@ -67,7 +69,7 @@ static void write_send(enum kind kind, union request *request)
 	*request = (union request) {};
 	request->wr = (struct ib_send_wr) {
 		.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED,
-		.sg_list = &source, .num_sge = 1,
+		.sg_list = sources, .num_sge = kind == GATHER ? 2 : 1,
 	};
 	if (kind == RDMA_WRITE) {
 		request->wr.opcode = IB_WR_RDMA_WRITE;
@@ -167,6 +169,27 @@ static int try_round(enum kind kind, unsigned int batch, unsigned long wait_us)
 	return err ?: recv_err;
 }
 
+/* Only the polls are timed. Each CQE is of another QP than the one before it. */
+static int try_spread_round(unsigned int batch, unsigned long wait_us)
+{
+	static unsigned int turn;
+	int err, recv_err;
+
+	write_send(SEND, &sends[0]);
+	for (unsigned int i = 0; i < batch; i++) {
+		struct ib_qp *qp = loop.spread[turn++ % SPREAD_QPS];
+
+		err = post_receives(SEND, qp, 1) ?: ib_post_send(qp, &sends[0].wr, NULL);
+		if (err)
+			return err;
+	}
+
+	fsleep(wait_us);
+	err = collect(loop.send_cq, batch, &spent.poll_send);
+	recv_err = collect(loop.recv_cq, batch, &spent.poll_recv);
+	return err ?: recv_err;
+}
+
 int data_round(const char *name, unsigned int batch)
 {
 	int kind = match_string(kind_names, ARRAY_SIZE(kind_names), name);
@@ -180,9 +203,12 @@ int data_round(const char *name, unsigned int batch)
 		       TIMED(&spent.arm, ib_req_notify_cq(loop.recv_cq, IB_CQ_SOLICITED |
 							    IB_CQ_REPORT_MISSED_EVENTS));
 
-	while ((err = try_round(kind, batch, wait_us)) == -EAGAIN && wait_us < LAST_WAIT_US)
-		wait_us *= 2;
-	return err;
+	for (;; wait_us *= 2) {
+		err = kind == SPREAD ? try_spread_round(batch, wait_us) :
+				       try_round(kind, batch, wait_us);
+		if (err != -EAGAIN || wait_us >= LAST_WAIT_US)
+			return err;
+	}
 }
 
 static int connect_to_itself(struct ib_qp *qp)
@@ -217,6 +243,16 @@ static int connect_to_itself(struct ib_qp *qp)
 	PTR_ERR_OR_ZERO(made);				\
 })
 
+static int make_spread_qps(void)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < SPREAD_QPS; i++)
+		err = MAKE(&loop.spread[i], new_qp(IB_QPT_RC, loop.send_cq, loop.recv_cq, NULL)) ?:
+		      connect_to_itself(loop.spread[i]);
+	return err;
+}
+
 static int make_loop(void)
 {
 	struct rdma_ah_attr address = own_address();
@@ -229,7 +265,7 @@ static int make_loop(void)
 	       MAKE(&loop.ud, new_qp(IB_QPT_UD, loop.send_cq, loop.recv_cq, NULL)) ?:
 	       MAKE(&loop.on_srq, new_qp(IB_QPT_RC, loop.send_cq, loop.recv_cq, loop.srq)) ?:
 	       connect_to_itself(loop.rc) ?: connect_to_itself(loop.ud) ?:
-	       connect_to_itself(loop.on_srq);
+	       connect_to_itself(loop.on_srq) ?: make_spread_qps();
 }
 
 int data_start(struct dentry *directory)
@@ -247,7 +283,8 @@ int data_start(struct dentry *directory)
 	if (!loop.memory)
 		return -ENOMEM;
 
-	source = (struct ib_sge) { loop.dma, MESSAGE_BYTES, bench_pd->local_dma_lkey };
+	sources[0] = (struct ib_sge) { loop.dma, MESSAGE_BYTES, bench_pd->local_dma_lkey };
+	sources[1] = sources[0];
 	target = (struct ib_sge) { loop.dma + PAGE_SIZE, PAGE_SIZE, bench_pd->local_dma_lkey };
 	return make_loop() ?: data_round(kind_names[REGISTER], 1);
 }
@@ -259,6 +296,8 @@ void data_stop(void)
 	for (size_t i = 0; i < ARRAY_SIZE(qps); i++)
 		if (qps[i])
 			ib_destroy_qp(qps[i]);
+	for (size_t i = 0; i < SPREAD_QPS && loop.spread[i]; i++)
+		ib_destroy_qp(loop.spread[i]);
 	if (loop.fast_mr)
 		ib_dereg_mr(loop.fast_mr);
 	if (loop.ah)

@@ -95,6 +95,13 @@ void memory_set_up(void)
 	map_reversed("huge", HUGE_BASE, HUGE_BYTES, HUGE_PAGE);
 }
 
+void map_read_only_pages(uintptr_t base, size_t bytes)
+{
+	map_reversed("read_only", base, bytes, PAGE);
+	if (mprotect((void *)base, bytes, PROT_READ))
+		err(EXIT_FAILURE, "read-only pages");
+}
+
 /* The first small page holds the doorbell records. */
 void memory_reset(void)
 {

@@ -99,6 +99,7 @@ void memory_set_up(void);
 void memory_reset(void);
 /* Small pages, of which none follows its neighbour in physical memory. */
 uint64_t small_pages(size_t bytes);
+void map_read_only_pages(uintptr_t base, size_t bytes);
 /* HUGE_BYTES in huge pages, likewise. */
 uint64_t huge_pages(void);
 /* The same pages, with whatever the last user left in them. */

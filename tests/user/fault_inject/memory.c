@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "lib/model.h"
 #include "sweep.h"
 
 #define RANGE		(16 * KIB)
 #define HUGE_PAGE	(2 * MIB)
-/* In small pages this needs MTTs that the card has no memory for yet. */
-#define WIDE_RANGE	(66 * MIB)
+/* In small pages this takes half a chunk of ICM. A larger MR would leave its ICM pinned. */
+#define WIDE_RANGE	(34 * MIB)
 
 static struct ibv_context *context;
 static struct end *end;
@@ -67,6 +68,22 @@ SWEEP(in_alloc_mw, ANY_LINK)
 	sweep_creation(fault, MW, create_window, NULL);
 }
 
+/* Takes the room in the chunks that are mapped, so that the next wide MR needs MAP_ICM. */
+static void fill_mapped_mtts(void)
+{
+	for (;;) {
+		long before = atol(model_ask("counter command.MAP_ICM"));
+		void *pages = pages_new(length), *mr;
+
+		madvise(pages, length, MADV_NOHUGEPAGE);
+		mr = keep(MR, ibv_reg_mr(dev.pd, pages, length, ALL_RIGHTS));
+		if (atol(model_ask("counter command.MAP_ICM")) != before) {
+			destroy(mr);
+			return;
+		}
+	}
+}
+
 /* Only commands get the wide range: pinning it takes hundreds of like allocations. */
 static void choose_memory(enum fault fault)
 {
@@ -77,6 +94,8 @@ static void choose_memory(enum fault fault)
 	pages = pages_new(length + 2 * HUGE_PAGE);
 	madvise(pages, length + 2 * HUGE_PAGE, MADV_HUGEPAGE);
 	memory = pages + HUGE_PAGE - (uintptr_t)pages % HUGE_PAGE;
+	if (fault == COMMAND)
+		fill_mapped_mtts();
 }
 
 /* Writes from the other end to the last bytes of @mr, which starts at @iova. */

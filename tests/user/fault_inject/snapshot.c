@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a failed verb must leave as it was. */
+#include <limits.h>
 #include <stdio.h>
 
 #include "snapshot.h"
@@ -9,6 +10,7 @@
 #define LEAK_COUNTS		"/sys/kernel/debug/rdma_ledger/held"
 #define TEXT_BYTES	(4 * KIB)
 #define ICM		" \"icm_pages\": %ld"
+#define DB_POOL		"mlx4_rdma_db"
 #define PINNED		"VmPin:"
 
 static const char *contents(const char *path)
@@ -32,13 +34,24 @@ long pinned_kib(void)
 	return atol(line + strlen(PINNED));
 }
 
+/* mlx4_ib has no such pool, and leak_track counts its records. */
+static long doorbell_records(void)
+{
+	char path[PATH_MAX];
+	const char *line;
+
+	snprintf(path, sizeof(path), "%s/device/pools", dev.device->ibdev_path);
+	line = strstr(contents(path), DB_POOL);
+	return line ? atol(line + strlen(DB_POOL)) : 0;
+}
+
 char *resource_snapshot(void)
 {
-	long pinned = pinned_kib();
+	long pinned = pinned_kib(), records = doorbell_records();
 	char *text;
 
-	CHECK(asprintf(&text, "%s%spinned KiB %ld\n", model_ask("objects"), contents(LEAK_COUNTS),
-		       pinned) > 0);
+	CHECK(asprintf(&text, "%s%spinned KiB %ld\ndoorbell records %ld\n", model_ask("objects"),
+		       contents(LEAK_COUNTS), pinned, records) > 0);
 	return text;
 }
 

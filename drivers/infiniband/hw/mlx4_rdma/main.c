@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Binds to mlx4_core, and registers an ib_device for each HCA. */
+#include <linux/dmapool.h>
 #include <linux/module.h>
 
 #include "hw/abi.h"
@@ -72,7 +73,9 @@ static struct mlx4r_dev *alloc_device(struct mlx4_dev *mdev)
 	spin_lock_init(&dev->uar_lock);
 	spin_lock_init(&dev->event_lock);
 	spin_lock_init(&dev->flush_lock);
-	xa_init_flags(&dev->kernel_qps, XA_FLAGS_LOCK_IRQ);
+	spin_lock_init(&dev->kernel_qps_lock);
+	INIT_LIST_HEAD(&dev->kernel_qps);
+	mlx4r_icm_pin_init(dev);
 	mlx4r_ports_init(dev);
 
 	dev->ibdev.dev.parent = &mdev->persist->pdev->dev;
@@ -81,6 +84,13 @@ static struct mlx4r_dev *alloc_device(struct mlx4_dev *mdev)
 	dev->ibdev.local_dma_lkey = mdev->caps.reserved_lkey;
 	set_device_ops(dev);
 	return dev;
+}
+
+static void free_device(struct mlx4r_dev *dev)
+{
+	mlx4r_pf_free(dev);
+	dma_pool_destroy(dev->db_pool);
+	ib_dealloc_device(&dev->ibdev);
 }
 
 static int map_uar(struct mlx4r_dev *dev)
@@ -266,10 +276,9 @@ struct mlx4r_dev *mlx4r_add_device(struct mlx4_dev *mdev)
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 
-	err = mlx4r_pf_alloc(dev) ?: start_device(dev);
+	err = mlx4r_db_pool_create(dev) ?: mlx4r_pf_alloc(dev) ?: start_device(dev);
 	if (err) {
-		mlx4r_pf_free(dev);
-		ib_dealloc_device(&dev->ibdev);
+		free_device(dev);
 		return ERR_PTR(err);
 	}
 	return dev;
@@ -300,8 +309,7 @@ void mlx4r_remove_device(struct mlx4r_dev *dev)
 	release_eqs(dev);
 	unmap_uar(dev);
 	destroy_workqueue(dev->qp_event_wq);
-	mlx4r_pf_free(dev);
-	ib_dealloc_device(&dev->ibdev);
+	free_device(dev);
 }
 
 void mlx4r_handle_event(struct mlx4r_dev *dev, enum mlx4_dev_event event, const void *param)

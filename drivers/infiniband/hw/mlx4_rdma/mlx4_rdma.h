@@ -9,9 +9,9 @@
  *	cq->resize_mutex
  *	dev->flush_lock
  *	cq->lock
- *	srq->lock, qp->sq.lock or qp->rq.lock
+ *	srq->free_lock, qp->sq.lock or qp->rq.lock
  *
- * qp->sq.lock and qp->rq.lock also nest in the lock of dev->kernel_qps, and a port cache
+ * qp->sq.lock and qp->rq.lock also nest in dev->kernel_qps_lock, and a port cache
  * entry's lock in port->mutex. All other locks are taken alone, or under qp->mutex. Posting
  * takes only the lock of its own queue. sriov/pf.h has the lock of an SR-IOV PF.
  *
@@ -105,6 +105,16 @@ struct mlx4r_port {
 	bool active;
 };
 
+/* The MPT and MTTs of the last large MR that was deregistered; see verbs/icm_pin.c */
+struct mlx4r_mr_pin {
+	/* Protects the next three. */
+	struct mutex mutex;
+	struct mlx4_mr mmr;
+	bool held;
+	u32 frees;
+	struct delayed_work expiry;
+};
+
 struct mlx4r_dev {
 	struct ib_device ibdev;
 	struct mlx4_dev *mdev;
@@ -117,13 +127,17 @@ struct mlx4r_dev {
 	void __iomem *uar_map;
 	/* Keeps the two halves of a CQ doorbell together on 32-bit systems. */
 	spinlock_t uar_lock;
-	/* QPN to struct mlx4r_kernel_qp. On Linux 6.1 its lock nests in an IRQ-safe lock. */
-	struct xarray kernel_qps;
+	/* The doorbell records of kernel queues, each in a cache line of its own */
+	struct dma_pool *db_pool;
+	/* Protects @kernel_qps. On Linux 6.1 it nests in an IRQ-safe lock. */
+	spinlock_t kernel_qps_lock;
+	struct list_head kernel_qps;
 	/* The range of QPNs for IPoIB under managed steering, or 0, and the offsets in use */
 	u32 netif_qpn_base;
 	struct ida netif_qpns;
 	/* The destroyed QP whose ICM is still mapped, or 0 */
 	u32 icm_pin_qpn;
+	struct mlx4r_mr_pin mr_pin;
 	/* Keeps a doorbell record from being freed while restrack reads it. */
 	struct mutex db_mutex;
 

@@ -32,7 +32,7 @@ struct mlx4r_xrcd {
 /* The WQEs or CQEs of a queue */
 struct mlx4r_buffer {
 	struct mlx4_mtt mtt;
-	size_t bytes;
+	u32 bytes;
 	struct ib_umem *umem;	/* NULL for a kernel queue */
 	struct mlx4_buf kernel;
 };
@@ -41,7 +41,7 @@ struct mlx4r_buffer {
 struct mlx4r_db {
 	dma_addr_t dma;
 	struct mlx4r_db_page *page;	/* NULL for a kernel queue */
-	struct mlx4_db kernel;
+	__be32 *kernel;			/* NULL for a user queue */
 	bool freed;
 };
 
@@ -51,19 +51,29 @@ struct mlx4r_queue {
 	struct mlx4r_db db;
 };
 
+/* A hash table of the kernel work queues that complete on one CQ */
+struct mlx4r_ring_table {
+	struct mlx4r_ring **buckets;
+	u32 shift;		/* 32, less the logarithm of the number of buckets */
+	u32 count;
+	struct mlx4r_ring *first_buckets[2];
+};
+
 struct mlx4r_cq {
 	struct ib_cq ibcq;
 	struct mlx4_cq mcq;
 	struct mlx4r_queue queue;
 	u32 cqe_cnt;
-	u16 cqe_size;
+	u32 cqe_size;
+	size_t cqe_offset;	/* of a CQE's fields in those bytes */
+	void __iomem *doorbell;
 
 	/* Serializes polling, and protects the tails of the work queues that complete here. */
 	spinlock_t lock;
 	/* The work queues that software must flush after a fatal error, under @lock */
 	struct hlist_head flush_list;
-	/* The QP of the last CQE, under @lock, which saves the next CQE a lookup */
-	struct mlx4r_qp *last_qp;
+	bool sw_flush;		/* @flush_list has been used */
+	struct mlx4r_ring_table rings;	/* under @lock */
 	/* While this mutex is free, all CQEs are in one buffer. */
 	struct mutex resize_mutex;
 	/* During a resize the new buffer, and after the swap the old one */
@@ -78,64 +88,95 @@ struct mlx4r_srq {
 	struct mlx4r_queue queue;
 	struct mlx4r_queue_size size;
 
-	/* For a kernel SRQ: protects the list of free WQEs, and the fields below. */
-	spinlock_t lock;
+	/* The rest is for a kernel SRQ. */
 	u64 *wr_ids;
-	u16 first_free;
-	u16 last_free;
-	u16 wqe_counter;
-};
+	/* A ring of the free WQEs' indices, from @head up to @tail */
+	u16 *free_wqes;
+	u32 mask;		/* size.wqe_cnt - 1 */
+	u32 stride;
+	u32 data_segs;		/* in a WQE */
 
-/* The send queue or the receive queue of a QP. For a user QP only @size is used. */
-struct mlx4r_ring {
 	/* Serializes posting. */
-	spinlock_t lock;
-	struct mlx4r_queue_size size;
+	spinlock_t lock ____cacheline_aligned_in_smp;
 	u32 head;		/* WRs posted */
-	u32 tail;		/* WRs completed; changes under the CQ's lock */
-	u64 *wr_ids;
 
-	bool sw_flush;		/* after a fatal error */
-	struct hlist_node flush_node;
-	struct mlx4r_qp *qp;
+	/* Serializes the pollers of the CQs that the SRQ's QPs complete on. */
+	spinlock_t free_lock ____cacheline_aligned_in_smp;
+	u32 tail;		/* WQEs freed, counting all of them at the start */
 };
 
+/*
+ * The send queue or the receive queue of a QP. For a user QP only @size is used.
+ * Posters write the first cache line, and pollers the second.
+ */
+struct mlx4r_ring {
+	union {
+		struct {
+			u32 head;	/* WRs posted */
+			/* Serializes posting. */
+			spinlock_t lock;
+			u64 *wr_ids;
+			struct mlx4r_qp *qp;
+			/* A run is run_mask + 1 WQEs that lie side by side. This one has @head. */
+			void *run;
+			struct mlx4r_queue_size size;
+			u16 run_mask;
+			u16 mask;	/* size.wqe_cnt - 1 */
+			/* The sends that may yet meet a WQE whose stamps are overwritten */
+			u16 stamping;
+			bool sw_flush;	/* after a fatal error */
+			u32 sqp_psn;
+		};
+		/* Unlike aligning @tail, this leaves the rest of the second line to the QP. */
+		u8 poster_line[SMP_CACHE_BYTES];
+	};
+
+	/* These change under the CQ's lock. */
+	u32 tail;		/* WRs completed */
+	u32 key;		/* in the CQ's mlx4r_ring_table */
+	struct mlx4r_ring *next_in_bucket;
+	struct hlist_node flush_node;
+};
+
+/* The order leaves few holes, so that a QP fits an allocation of 1 KiB on Linux 6.12. */
 struct mlx4r_qp {
 	struct ib_qp ibqp;
 	struct mlx4_qp mqp;
-	struct mlx4r_queue queue;
+	union {
+		struct mlx4r_queue queue;
+		struct mlx4_rss_context rss;	/* An RSS QP has no queue of its own. */
+	};
 	struct mlx4r_qp_params params;
-	bool block_mcast_loopback;
-	bool is_netif;		/* its QPN is from dev->netif_qpns */
-	/* Of QP1 on a port with RoCE v2: its MLX4R_QP_ROCE_V2_GSI */
-	struct ib_qp *roce_v2_gsi;
-	u32 max_inline_data;
-
 	/* Serializes modify_qp, and protects @mcast_list. */
 	struct mutex mutex;
 	struct mlx4r_qp_attrs attrs;
-	struct mlx4r_qp_eth eth;
+
+	struct mlx4r_ring sq ____cacheline_aligned_in_smp;
 	struct list_head mcast_list;
+	struct list_head kernel_node;	/* in dev->kernel_qps */
+	struct mlx4r_ring rq ____cacheline_aligned_in_smp;
+
+	struct work_struct event_work;
+	struct work_struct flush_work;
+	unsigned long pending_events;
+
+	struct mlx4r_qp_eth eth;
+	/* Of QP1 on a port with RoCE v2: its MLX4R_QP_ROCE_V2_GSI */
+	struct ib_qp *roce_v2_gsi;
+	/* With @is_netif: the firmware's ID of the QP's own steering rule, from RTR on */
+	u64 netif_reg_id;
+	struct mlx4r_sq_config sq_config;
+	u32 max_inline_data;
 	/* The index and port of the bound counter that is in the QP context */
 	int counter;
 	u8 counter_port;
-	/* With @is_netif: the firmware's ID of the QP's own steering rule, from RTR on */
-	u64 netif_reg_id;
-	bool has_netif_rule;
-	bool port_initialized;	/* QP0 only: INIT_PORT has succeeded */
 
-	unsigned long pending_events;
-	struct work_struct event_work;
-	struct work_struct flush_work;
+	bool is_netif;		/* its QPN is from dev->netif_qpns */
+	bool has_netif_rule;
+	bool block_mcast_loopback;
+	bool port_initialized;	/* QP0 only: INIT_PORT has succeeded */
 	bool had_event;
 	bool last_wqe_reached;
-
-	struct mlx4r_sq_config sq_config;
-	struct mlx4r_ring sq;
-	struct mlx4r_ring rq;
-	/* The send WQEs that overwrote a stamp, and have not been stamped again */
-	u32 unstamped;
-	u32 sqp_psn;
 };
 
 /* A WQ is a raw packet QP that only receives, for an RSS QP to spread packets over. */

@@ -198,9 +198,7 @@ static void set_up(void)
 	struct ib_uverbs_query_device request;
 
 	script_set_up();
-	if (mmap((void *)READ_ONLY_BASE, READ_ONLY_BYTES, PROT_READ,
-		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
-		err(EXIT_FAILURE, "read-only pages");
+	map_read_only_pages(READ_ONLY_BASE, READ_ONLY_BYTES);
 	step_name = "limits";
 	mark_trace("step:limits");
 	quiet_set_up = true;

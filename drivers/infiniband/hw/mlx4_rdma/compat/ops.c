@@ -28,6 +28,19 @@ static struct ib_mr *mlx4r_reg_user_mr_compat(struct ib_pd *pd, u64 start, u64 l
 {
 	return mlx4r_reg_user_mr(pd, start, length, iova, access, NULL, udata);
 }
+
+#ifdef HAVE_DMABUF_UDATA
+#define dmabuf_attrs	ib_udata
+#else
+#define dmabuf_attrs	uverbs_attr_bundle
+#endif
+
+static struct ib_mr *mlx4r_reg_user_mr_dmabuf_compat(struct ib_pd *pd, u64 offset, u64 length,
+						     u64 iova, int fd, int access,
+						     struct dmabuf_attrs *unused)
+{
+	return mlx4r_reg_user_mr_dmabuf(pd, offset, length, iova, fd, access, NULL, NULL);
+}
 #endif
 
 #ifndef HAVE_COUNTER_PORT
@@ -86,8 +99,10 @@ void mlx4r_set_compat_ops(struct ib_device *ibdev)
 #endif
 #ifdef HAVE_DMA_HANDLE
 	ibdev->ops.reg_user_mr = mlx4r_reg_user_mr;
+	ibdev->ops.reg_user_mr_dmabuf = mlx4r_reg_user_mr_dmabuf;
 #else
 	ibdev->ops.reg_user_mr = mlx4r_reg_user_mr_compat;
+	ibdev->ops.reg_user_mr_dmabuf = mlx4r_reg_user_mr_dmabuf_compat;
 #endif
 #ifdef HAVE_FILL_RES_SRQ
 	ibdev->ops.fill_res_srq_entry = mlx4r_fill_res_srq;

@@ -64,6 +64,12 @@ HAS_VERB(resize_user_cq);
 HAS_VERB(alloc_dmah);
 #endif
 
+#ifdef PROBE_HAVE_DMABUF_UDATA
+#include <rdma/ib_verbs.h>
+VERB_IS(reg_user_mr_dmabuf, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, int,
+	struct ib_udata *);
+#endif
+
 #ifdef PROBE_HAVE_DEVICE_GET_NETDEV
 #include <rdma/ib_verbs.h>
 void *probe = ib_device_get_netdev;
@@ -107,6 +113,13 @@ VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, struct 
 	struct ib_udata *);
 #else
 VERB_IS(reg_user_mr, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, struct ib_udata *);
+#endif
+#ifdef HAVE_DMA_HANDLE
+VERB_IS(reg_user_mr_dmabuf, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, int,
+	struct ib_dmah *, struct uverbs_attr_bundle *);
+#elif !defined(HAVE_DMABUF_UDATA)
+VERB_IS(reg_user_mr_dmabuf, struct ib_mr *, struct ib_pd *, u64, u64, u64, int, int,
+	struct uverbs_attr_bundle *);
 #endif
 #ifndef HAVE_COUNTER_PORT
 VERB_IS(counter_unbind_qp, int, struct ib_qp *);

@@ -3,19 +3,9 @@
 #ifndef MLX4R_DATAPATH_H
 #define MLX4R_DATAPATH_H
 
-#include "objects.h"
+#include <linux/hash.h>
 
-/*
- * An entry of dev->kernel_qps. The RDMA core frees a QP with no grace period, and destroy_qp
- * waits only for the pollers of the QP's own CQs. So a poller checks here, under RCU, that a
- * CQE's QP completes on its CQ before it touches the QP.
- */
-struct mlx4r_kernel_qp {
-	const struct ib_cq *send_cq;
-	const struct ib_cq *recv_cq;
-	struct mlx4r_qp *qp;
-	struct rcu_head rcu;
-};
+#include "objects.h"
 
 /* No WQE or CQE crosses a page. */
 static __always_inline void *mlx4r_buffer_at(struct mlx4r_buffer *buffer, u32 offset)
@@ -28,33 +18,98 @@ static __always_inline void *mlx4r_buffer_at(struct mlx4r_buffer *buffer, u32 of
 	return buf->page_list[offset / PAGE_SIZE].buf + offset % PAGE_SIZE;
 }
 
+static inline dma_addr_t mlx4r_buf_dma(const struct mlx4_buf *buf, u32 offset)
+{
+	if (buf->nbufs == 1)
+		return buf->direct.map + offset;
+	return buf->page_list[offset / PAGE_SIZE].map + offset % PAGE_SIZE;
+}
+
 static __always_inline void *mlx4r_ring_wqe(struct mlx4r_qp *qp, const struct mlx4r_ring *ring,
 					    u32 counter)
 {
-	u32 index = counter & (ring->size.wqe_cnt - 1);
+	u32 index = counter & ring->mask;
 
 	return mlx4r_buffer_at(&qp->queue.buffer,
 			       ring->size.offset + (index << ring->size.log_stride));
 }
 
-static inline bool mlx4r_ring_is_full(const struct mlx4r_ring *ring, u32 head)
+/* As mlx4r_ring_wqe(), for each value of the head in turn. It looks a page up once in a run. */
+static __always_inline void *mlx4r_ring_next_wqe(struct mlx4r_qp *qp, struct mlx4r_ring *ring,
+						 u32 head)
+{
+	u32 index = head & ring->run_mask;
+
+	if (unlikely(!index))
+		ring->run = mlx4r_ring_wqe(qp, ring, head);
+	return ring->run + (index << ring->size.log_stride);
+}
+
+/* Call once a kernel QP has its buffer, and the ring its size. */
+static inline void mlx4r_ring_init(struct mlx4r_qp *qp, struct mlx4r_ring *ring)
+{
+	u32 log_run_bytes = __ffs(ring->size.offset | mlx4r_queue_bytes(&ring->size) | PAGE_SIZE);
+
+	ring->qp = qp;
+	ring->mask = ring->size.wqe_cnt - 1;
+	ring->run_mask = (BIT(log_run_bytes) >> ring->size.log_stride) - 1;
+}
+
+/* The value of ring->head at which the work queue is full */
+static __always_inline u32 mlx4r_ring_limit(const struct mlx4r_ring *ring)
 {
 	/* Reuse a WQE only after the poller has read its wr_id. Pairs with mlx4r_ring_retire(). */
-	return head - smp_load_acquire(&ring->tail) >= ring->size.max_wr;
+	return smp_load_acquire(&ring->tail) + ring->size.max_wr;
 }
 
 /* Completes the oldest @unsignaled WRs and the one after them, whose wr_id it returns. */
-static inline bool mlx4r_ring_retire(struct mlx4r_ring *ring, u32 unsignaled, u64 *wr_id)
+static __always_inline bool mlx4r_ring_retire(struct mlx4r_ring *ring, u32 unsignaled, u64 *wr_id)
 {
 	u32 counter = ring->tail + unsignaled;
 
 	if (unsignaled >= READ_ONCE(ring->head) - ring->tail)
 		return false;
 
-	*wr_id = ring->wr_ids[counter & (ring->size.wqe_cnt - 1)];
-	/* Read the wr_id before a poster can reuse the WQE. Pairs with mlx4r_ring_is_full(). */
+	*wr_id = ring->wr_ids[counter & ring->mask];
+	/* Read the wr_id before a poster can reuse the WQE. Pairs with mlx4r_ring_limit(). */
 	smp_store_release(&ring->tail, counter + 1);
 	return true;
+}
+
+/* Needs interrupts off. Returns false if the SRQ has no such WQE. */
+static __always_inline bool mlx4r_srq_free_wqe(struct mlx4r_srq *srq, u32 index, u64 *wr_id)
+{
+	u32 tail;
+
+	if (unlikely(index >= srq->size.wqe_cnt))
+		return false;
+
+	*wr_id = srq->wr_ids[index];
+	spin_lock(&srq->free_lock);
+	tail = srq->tail;
+	srq->free_wqes[tail & srq->mask] = index;
+	/* Read the wr_id and store the index before a poster takes it. Pairs with srq_limit(). */
+	smp_store_release(&srq->tail, tail + 1);
+	spin_unlock(&srq->free_lock);
+	return true;
+}
+
+static __always_inline u32 mlx4r_ring_key(u32 qpn, bool is_send)
+{
+	return is_send ? qpn : ~qpn;
+}
+
+/*
+ * Needs cq->lock, which keeps the QP from being freed. A CQE that names a QP of another CQ
+ * finds nothing.
+ */
+static __always_inline struct mlx4r_ring *mlx4r_find_ring(const struct mlx4r_cq *cq, u32 key)
+{
+	struct mlx4r_ring *ring = cq->rings.buckets[__hash_32(key) >> cq->rings.shift];
+
+	while (likely(ring) && unlikely(ring->key != key))
+		ring = ring->next_in_bucket;
+	return ring;
 }
 
 /* A power of two, so that no prefix crosses a page */
@@ -81,8 +136,6 @@ void mlx4r_sq_init_wqes(struct mlx4r_qp *qp);
 
 /* recv.c */
 void mlx4r_srq_init_wqes(struct mlx4r_srq *srq);
-/* Needs interrupts off. Returns false if the SRQ has no such WQE. @wr_id may be NULL. */
-bool mlx4r_srq_free_wqe(struct mlx4r_srq *srq, u16 index, u64 *wr_id);
 
 /* poll.c. The first three need cq->lock. Only the swap also serves user CQs. */
 u32 mlx4r_cq_outstanding(struct mlx4r_cq *cq);
@@ -91,8 +144,12 @@ void mlx4r_cq_swap_buffers(struct mlx4r_cq *cq);
 void mlx4r_cq_finish_resize(struct mlx4r_cq *cq);
 /* Removes the CQEs of a QP that has been reset, and empties its work queues. May sleep. */
 void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp);
-/* Between these two calls, the pollers of the QP's CQs can find it. */
-int mlx4r_add_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
+
+/* ring_table.c */
+void mlx4r_ring_table_init(struct mlx4r_ring_table *table);
+void mlx4r_ring_table_free(struct mlx4r_ring_table *table);
+/* Between these two calls, the pollers of the QP's CQs and the software flush can find it. */
+void mlx4r_add_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
 void mlx4r_remove_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp);
 
 /* flush.c */

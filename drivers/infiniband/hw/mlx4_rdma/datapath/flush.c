@@ -37,7 +37,8 @@ static bool add_to_flush_list(struct mlx4r_cq *cq, struct mlx4r_ring *ring)
 	if (has_wrs(ring)) {
 		if (hlist_unhashed(&ring->flush_node))
 			hlist_add_head(&ring->flush_node, &cq->flush_list);
-		/* Add to the list before testing the arming. Pairs with mlx4r_req_notify_cq(). */
+		WRITE_ONCE(cq->sw_flush, true);
+		/* Do both before testing the arming. Pairs with arm_cq(). */
 		smp_mb();
 		notify = test_and_disarm(&cq->mcq);
 	}
@@ -81,8 +82,6 @@ static void mlx4r_flush_work(struct work_struct *work)
 void mlx4r_flush_init(struct mlx4r_qp *qp)
 {
 	INIT_WORK(&qp->flush_work, mlx4r_flush_work);
-	qp->sq.qp = qp;
-	qp->rq.qp = qp;
 }
 
 void mlx4r_schedule_flush(struct mlx4r_qp *qp)
@@ -102,16 +101,16 @@ static void set_sw_flush(struct mlx4r_ring *ring)
 
 void mlx4r_flush_all_qps(struct mlx4r_dev *dev)
 {
-	struct mlx4r_kernel_qp *entry;
-	unsigned long qpn, flags;
+	struct mlx4r_qp *qp;
+	unsigned long flags;
 
-	xa_lock_irqsave(&dev->kernel_qps, flags);
-	xa_for_each(&dev->kernel_qps, qpn, entry) {
-		set_sw_flush(&entry->qp->sq);
-		set_sw_flush(&entry->qp->rq);
-		mlx4r_schedule_flush(entry->qp);
+	spin_lock_irqsave(&dev->kernel_qps_lock, flags);
+	list_for_each_entry(qp, &dev->kernel_qps, kernel_node) {
+		set_sw_flush(&qp->sq);
+		set_sw_flush(&qp->rq);
+		mlx4r_schedule_flush(qp);
 	}
-	xa_unlock_irqrestore(&dev->kernel_qps, flags);
+	spin_unlock_irqrestore(&dev->kernel_qps_lock, flags);
 }
 
 static void remove_from_flush_list(struct mlx4r_ring *ring, struct ib_cq *ibcq)

@@ -8,8 +8,7 @@ static __always_inline struct mlx4_cqe *buffer_cqe(const struct mlx4r_cq *cq,
 						   struct mlx4r_buffer *buffer, u32 cqe_cnt,
 						   u32 index)
 {
-	return mlx4r_buffer_at(buffer, (index & (cqe_cnt - 1)) * cq->cqe_size +
-				       mlx4r_cqe_offset(cq->cqe_size));
+	return mlx4r_buffer_at(buffer, (index & (cqe_cnt - 1)) * cq->cqe_size) + cq->cqe_offset;
 }
 
 static __always_inline struct mlx4_cqe *cqe_at(struct mlx4r_cq *cq, u32 index)
@@ -17,17 +16,25 @@ static __always_inline struct mlx4_cqe *cqe_at(struct mlx4r_cq *cq, u32 index)
 	return buffer_cqe(cq, &cq->queue.buffer, cq->cqe_cnt, index);
 }
 
-/* NULL while the HCA owns the CQE at @index. */
-static __always_inline struct mlx4_cqe *sw_owned_cqe(struct mlx4r_cq *cq, u32 index)
+static __always_inline bool is_sw_owned(const struct mlx4r_cq *cq, const struct mlx4_cqe *cqe,
+					u32 index)
 {
-	struct mlx4_cqe *cqe = cqe_at(cq, index);
+	u8 owner = READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK;
 
-	if (!(READ_ONCE(cqe->owner_sr_opcode) & MLX4_CQE_OWNER_MASK) != !(index & cq->cqe_cnt))
-		return NULL;
+	if (index & cq->cqe_cnt ? !owner : owner)
+		return false;
 
 	/* Read the CQE's body only after its owner bit. */
 	dma_rmb();
-	return cqe;
+	return true;
+}
+
+/* NULL while the HCA owns the CQE at @index. */
+static struct mlx4_cqe *sw_owned_cqe(struct mlx4r_cq *cq, u32 index)
+{
+	struct mlx4_cqe *cqe = cqe_at(cq, index);
+
+	return is_sw_owned(cq, cqe, index) ? cqe : NULL;
 }
 
 static void copy_cqe(const struct mlx4_cqe *from, struct mlx4_cqe *to, u8 owner)
@@ -89,6 +96,7 @@ void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 {
 	u32 dropped = 0;
 	u32 index;
+	u64 wr_id;
 
 	guard(mutex)(&cq->resize_mutex);
 	spin_lock_irq(&cq->lock);
@@ -99,7 +107,7 @@ void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 		if (mlx4r_cqe_qpn(cqe) == qp->mqp.qpn) {
 			if (qp->ibqp.srq && !mlx4r_cqe_is_send(cqe))
 				mlx4r_srq_free_wqe(to_mlx4r_srq(qp->ibqp.srq),
-						   be16_to_cpu(cqe->wqe_index), NULL);
+						   be16_to_cpu(cqe->wqe_index), &wr_id);
 			dropped++;
 		} else if (dropped) {
 			copy_cqe(cqe, cqe_at(cq, index + dropped),
@@ -116,15 +124,17 @@ void mlx4r_cq_purge(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
 	spin_unlock_irq(&cq->lock);
 }
 
-static __always_inline bool retire_wr(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, u64 *wr_id)
+static __always_inline bool retire_wr(struct mlx4r_ring *ring, bool is_send,
+				      const struct mlx4_cqe *cqe, u64 *wr_id)
 {
+	struct ib_srq *srq = ring->qp->ibqp.srq;
 	u16 index = be16_to_cpu(cqe->wqe_index);
 
-	if (mlx4r_cqe_is_send(cqe))
-		return mlx4r_ring_retire(&qp->sq, (u16)(index - qp->sq.tail), wr_id);
-	if (qp->ibqp.srq)
-		return mlx4r_srq_free_wqe(to_mlx4r_srq(qp->ibqp.srq), index, wr_id);
-	return mlx4r_ring_retire(&qp->rq, 0, wr_id);
+	if (is_send)
+		return mlx4r_ring_retire(ring, (u16)(index - ring->tail), wr_id);
+	if (srq)
+		return mlx4r_srq_free_wqe(to_mlx4r_srq(srq), index, wr_id);
+	return mlx4r_ring_retire(ring, 0, wr_id);
 }
 
 static noinline void report_bad_cqe(struct mlx4r_cq *cq, const struct mlx4_cqe *cqe)
@@ -134,59 +144,12 @@ static noinline void report_bad_cqe(struct mlx4r_cq *cq, const struct mlx4_cqe *
 			       cq->mcq.cqn, be16_to_cpu(cqe->wqe_index), mlx4r_cqe_qpn(cqe));
 }
 
-static noinline struct mlx4r_qp *lookup_qp(struct mlx4r_cq *cq, u32 qpn)
-{
-	const struct mlx4r_kernel_qp *entry;
-
-	guard(rcu)();
-	entry = xa_load(&to_mlx4r_dev(cq->ibcq.device)->kernel_qps, qpn);
-	if (!entry || (entry->send_cq != &cq->ibcq && entry->recv_cq != &cq->ibcq))
-		return NULL;
-
-	cq->last_qp = entry->qp;
-	return entry->qp;
-}
-
-int mlx4r_add_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
-{
-	struct mlx4r_kernel_qp *entry = kmalloc(sizeof(*entry), GFP_KERNEL);
-	int err;
-
-	if (!entry)
-		return -ENOMEM;
-
-	*entry = (struct mlx4r_kernel_qp) { qp->ibqp.send_cq, qp->ibqp.recv_cq, qp };
-	err = xa_insert_irq(&dev->kernel_qps, qp->mqp.qpn, entry, GFP_KERNEL);
-	if (err)
-		kfree(entry);
-	return err;
-}
-
-/* Taking cq->lock also waits for a poller that has found the QP. */
-static void clear_last_qp(struct mlx4r_cq *cq, struct mlx4r_qp *qp)
-{
-	spin_lock_irq(&cq->lock);
-	if (cq->last_qp == qp)
-		cq->last_qp = NULL;
-	spin_unlock_irq(&cq->lock);
-}
-
-void mlx4r_remove_kernel_qp(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
-{
-	struct mlx4r_kernel_qp *entry = xa_erase_irq(&dev->kernel_qps, qp->mqp.qpn);
-
-	kfree_rcu(entry, rcu);
-	clear_last_qp(to_mlx4r_cq(qp->ibqp.send_cq), qp);
-	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
-		clear_last_qp(to_mlx4r_cq(qp->ibqp.recv_cq), qp);
-}
-
 /* Call before the WR is retired, after which its WQE and its prefix may be used again. */
 static bool decode_proxy_recv(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
 	const struct mlx4r_proxy_prefix *prefix;
 
-	if (!qp || !mlx4r_is_proxy(qp->params.kind) || mlx4r_cqe_is_send(cqe) || wc->status)
+	if (!mlx4r_is_proxy(qp->params.kind) || wc->status)
 		return false;
 
 	prefix = mlx4_buf_offset(mlx4r_proxy_prefixes(qp),
@@ -195,37 +158,42 @@ static bool decode_proxy_recv(struct mlx4r_qp *qp, const struct mlx4_cqe *cqe, s
 	return true;
 }
 
-static __always_inline bool handle_cqe(struct mlx4r_cq *cq, bool has_proxies,
-				       const struct mlx4_cqe *cqe, struct ib_wc *wc)
+/* Inlined once for sends and once for receives, so that neither tests for the other again */
+static __always_inline bool complete_wr(struct mlx4r_cq *cq, bool has_proxies, bool is_send,
+					const struct mlx4_cqe *cqe, struct ib_wc *wc)
 {
+	bool success, tunnelled;
+	struct mlx4r_ring *ring;
 	struct mlx4r_qp *qp;
-	bool tunnelled;
 
 	/* A resize CQE decodes as an error, so that a success need not be tested for it. */
-	mlx4r_cqe_decode(cqe, wc);
-	if (unlikely(wc->status) && mlx4r_cqe_opcode(cqe) == MLX4_CQE_OPCODE_RESIZE) {
+	success = mlx4r_cqe_decode(cqe, is_send, wc);
+	if (unlikely(!success) && mlx4r_cqe_opcode(cqe) == MLX4_CQE_OPCODE_RESIZE) {
 		if (cq->resizing)
 			mlx4r_cq_swap_buffers(cq);
 		return false;
 	}
 
-	qp = cq->last_qp;
-	if (unlikely(!qp || qp->mqp.qpn != mlx4r_cqe_qpn(cqe)))
-		qp = lookup_qp(cq, mlx4r_cqe_qpn(cqe));
+	ring = mlx4r_find_ring(cq, mlx4r_ring_key(mlx4r_cqe_qpn(cqe), is_send));
+	if (unlikely(!ring))
+		goto bad_cqe;
 
-	tunnelled = has_proxies && decode_proxy_recv(qp, cqe, wc);
-	if (unlikely(!qp || !retire_wr(qp, cqe, &wc->wr_id))) {
-		report_bad_cqe(cq, cqe);
-		return false;
-	}
+	qp = ring->qp;
+	tunnelled = has_proxies && !is_send && decode_proxy_recv(qp, cqe, wc);
+	if (unlikely(!retire_wr(ring, is_send, cqe, &wc->wr_id)))
+		goto bad_cqe;
 
-	if (qp->eth.tx_port && !tunnelled)
+	if (!is_send && qp->eth.tx_port && !tunnelled)
 		mlx4r_cqe_decode_eth(cqe, wc);
 	wc->qp = &qp->ibqp;
 	wc->port_num = qp->attrs.port;
 	if (trace_mlx4_rdma_error_completion_enabled() && wc->status)
-		trace_mlx4_rdma_error_completion(wc, cq->mcq.cqn, mlx4r_cqe_is_send(cqe));
+		trace_mlx4_rdma_error_completion(wc, cq->mcq.cqn, is_send);
 	return true;
+
+bad_cqe:
+	report_bad_cqe(cq, cqe);
+	return false;
 }
 
 static __always_inline int poll_cq(struct mlx4r_cq *cq, bool has_proxies, int num_entries,
@@ -234,21 +202,29 @@ static __always_inline int poll_cq(struct mlx4r_cq *cq, bool has_proxies, int nu
 	const struct mlx4_cqe *cqe;
 	int left = num_entries;
 	unsigned long flags;
+	u32 index;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	while (left > 0 && (cqe = sw_owned_cqe(cq, cq->mcq.cons_index))) {
-		cq->mcq.cons_index++;
-		if (likely(handle_cqe(cq, has_proxies, cqe, wc))) {
+	for (index = cq->mcq.cons_index; left > 0; index++) {
+		cqe = cqe_at(cq, index);
+		if (!is_sw_owned(cq, cqe, index))
+			break;
+		if (likely(mlx4r_cqe_is_send(cqe) ? complete_wr(cq, has_proxies, true, cqe, wc) :
+						    complete_wr(cq, has_proxies, false, cqe, wc))) {
 			wc++;
 			left--;
 		}
 	}
+
+	/* The HCA reads the doorbell record, so an empty poll leaves its cache line alone. */
+	if (index != cq->mcq.cons_index) {
+		WRITE_ONCE(cq->mcq.cons_index, index);
+		/* Finish reading the CQEs before the HCA learns that it may overwrite them. */
+		dma_rmb();
+		WRITE_ONCE(*cq->mcq.set_ci_db, cpu_to_be32(index & MLX4R_CQ_DB_CI));
+	}
 	if (unlikely(!hlist_empty(&cq->flush_list)))
 		left -= mlx4r_poll_flushed(cq, left, wc);
-
-	/* Finish reading the CQEs before the HCA learns that it may overwrite them. */
-	dma_rmb();
-	mlx4_cq_set_ci(&cq->mcq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return num_entries - left;
 }
@@ -263,24 +239,46 @@ static int mlx4r_proxy_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc
 	return poll_cq(to_mlx4r_cq(ibcq), true, num_entries, wc);
 }
 
-static int mlx4r_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+/* The HCA raises the event at once if it has written past the doorbell's consumer index. */
+static __always_inline void arm_cq(struct mlx4r_cq *cq, enum ib_cq_notify_flags flags)
 {
-	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
-	struct mlx4r_dev *dev = to_mlx4r_dev(ibcq->device);
-	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
+	u32 command = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED ? MLX4_CQ_DB_REQ_NOT_SOL :
+									  MLX4_CQ_DB_REQ_NOT;
+#ifdef CONFIG_64BIT
+	u32 index = READ_ONCE(cq->mcq.cons_index) & MLX4R_CQ_DB_CI;
+
+	/* Unlike mlx4_cq_arm(), no wmb(): writeq() comes after the doorbell record by itself. */
+	command |= FIELD_PREP(MLX4R_CQ_DB_ARM_SN, READ_ONCE(cq->mcq.arm_sn));
+	WRITE_ONCE(*cq->mcq.arm_db, cpu_to_be32(command | index));
+	writeq(swab64((u64)(command | cq->mcq.cqn) << 32 | index), cq->doorbell);
+#else
+	struct mlx4r_dev *dev = to_mlx4r_dev(cq->ibcq.device);
+
+	mlx4_cq_arm(&cq->mcq, command, dev->uar_map, &dev->uar_lock);
+#endif
+	/* A flush sees the arming, or the caller sees the flush. Pairs with add_to_flush_list(). */
+	smp_mb();
+}
+
+/* A flush may have advanced arm_sn meanwhile, and the doorbell record then has a stale one. */
+static noinline int arm_flushed_cq(struct mlx4r_cq *cq, enum ib_cq_notify_flags flags)
+{
 	int arm_sn;
 
-	/* The HCA raises the event at once if it has written past the doorbell's consumer index. */
 	do {
 		arm_sn = READ_ONCE(cq->mcq.arm_sn);
-		mlx4_cq_arm(&cq->mcq, solicited ? MLX4_CQ_DB_REQ_NOT_SOL : MLX4_CQ_DB_REQ_NOT,
-			    dev->uar_map, &dev->uar_lock);
-		/* A flush sees the arming, or is seen below. Pairs with add_to_flush_list(). */
-		smp_mb();
-		/* If a flush advanced arm_sn meanwhile, the doorbell record has a stale one. */
-	} while (unlikely(arm_sn != READ_ONCE(cq->mcq.arm_sn)) && mlx4r_had_fatal_error(dev));
+		arm_cq(cq, flags);
+	} while (arm_sn != READ_ONCE(cq->mcq.arm_sn));
 
 	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && !hlist_empty(&cq->flush_list);
+}
+
+static int mlx4r_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct mlx4r_cq *cq = to_mlx4r_cq(ibcq);
+
+	arm_cq(cq, flags);
+	return unlikely(READ_ONCE(cq->sw_flush)) ? arm_flushed_cq(cq, flags) : 0;
 }
 
 const struct ib_device_ops mlx4r_poll_ops = {

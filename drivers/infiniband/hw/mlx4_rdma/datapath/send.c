@@ -6,53 +6,66 @@
 
 void mlx4r_sq_init_wqes(struct mlx4r_qp *qp)
 {
-	const struct mlx4r_ring *sq = &qp->sq;
+	struct mlx4r_ring *sq = &qp->sq;
 	u32 index;
 
-	qp->unstamped = 0;
+	sq->stamping = 0;
 	for (index = 0; index < sq->size.wqe_cnt; index++)
 		mlx4r_init_send_wqe(mlx4r_ring_wqe(qp, sq, index), BIT(sq->size.log_stride));
 }
 
-static __always_inline int post_wqe(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
-				    const struct mlx4r_ud_header *ud)
+/* Takes the WQE at @head, which the send queue must have room for. */
+static __always_inline void *begin_wqe(struct mlx4r_qp *qp, u32 head, u64 wr_id, u32 bytes)
 {
 	struct mlx4r_ring *sq = &qp->sq;
-	struct mlx4_wqe_ctrl_seg *ctrl;
-	u32 head = sq->head;
-	u32 opcode;
-	int bytes;
-
-	bytes = mlx4r_send_wqe_size(&qp->sq_config, wr, ud);
-	if (unlikely(bytes < 0))
-		return bytes;
-	if (unlikely(mlx4r_ring_is_full(sq, head)))
-		return -ENOMEM;
+	void *wqe = mlx4r_ring_next_wqe(qp, sq, head);
 
 	/* Posting moves the HCA's prefetch window over one more WQE, which has completed. */
-	if (qp->unstamped)
-		qp->unstamped -= mlx4r_stamp_send_wqe(mlx4r_ring_wqe(qp, sq,
-								     head - sq->size.max_wr));
+	if (sq->stamping) {
+		sq->stamping--;
+		mlx4r_stamp_send_wqe(mlx4r_ring_wqe(qp, sq, head - sq->size.max_wr));
+	}
 	if (bytes > MLX4R_WQE_CHUNK)
-		qp->unstamped++;
+		sq->stamping = sq->size.max_wr;
 
-	ctrl = mlx4r_ring_wqe(qp, sq, head);
-	sq->wr_ids[head & (sq->size.wqe_cnt - 1)] = wr->wr_id;
+	sq->wr_ids[head & sq->mask] = wr_id;
 	WRITE_ONCE(sq->head, head + 1);
-	opcode = mlx4r_write_send_wqe(&qp->sq_config, wr, ud, bytes, ctrl);
+	return wqe;
+}
 
-	/* The HCA may execute the WQE as soon as it owns it: publish all of the above first. */
+static __always_inline void pass_wqe_to_hca(const struct mlx4r_ring *sq, u32 head,
+					    struct mlx4_wqe_ctrl_seg *ctrl, u32 opcode)
+{
+	/* The HCA may execute the WQE as soon as it owns it: publish the rest of it first. */
 	dma_wmb();
-	WRITE_ONCE(ctrl->owner_opcode,
-		   cpu_to_be32(opcode | (head & sq->size.wqe_cnt ? MLX4R_WQE_OWNER : 0)));
+	if (head & sq->size.wqe_cnt)
+		opcode |= MLX4R_WQE_OWNER;
+	WRITE_ONCE(ctrl->owner_opcode, cpu_to_be32(opcode));
+}
+
+static __always_inline int post_any_wqe(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+					const struct mlx4r_ud_header *ud)
+{
+	int bytes = mlx4r_send_wqe_size(&qp->sq_config, wr, ud);
+	u32 head = qp->sq.head;
+	void *wqe;
+
+	if (bytes < 0)
+		return bytes;
+	if (head == mlx4r_ring_limit(&qp->sq))
+		return -ENOMEM;
+
+	wqe = begin_wqe(qp, head, wr->wr_id, bytes);
+	pass_wqe_to_hca(&qp->sq, head, wqe,
+			mlx4r_write_send_wqe(&qp->sq_config, wr, ud, bytes, wqe));
 	return 0;
 }
 
-/* One copy of post_wqe() for all the callers that need not be fast */
-static noinline int post_wqe_slow(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+/* One copy of post_any_wqe() for the callers that need not be fast */
+static noinline int post_rare_wqe(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
 				  const struct mlx4r_ud_header *ud)
 {
-	return post_wqe(qp, wr, ud);
+	return post_any_wqe(qp, wr, ud);
 }
 
 static int build_wire_header(struct mlx4r_qp *qp, const struct ib_ud_wr *wr,
@@ -63,7 +76,7 @@ static int build_wire_header(struct mlx4r_qp *qp, const struct ib_ud_wr *wr,
 	struct mlx4r_ud_source source = {
 		.qpn = qp->ibqp.qp_num,
 		.qkey = qp->attrs.qkey,
-		.psn = qp->sqp_psn,
+		.psn = qp->sq.sqp_psn,
 		.sl2vl = atomic64_read(&mlx4r_port(dev, port)->sl2vl),
 	};
 
@@ -80,7 +93,7 @@ static int build_tunnel_header(struct mlx4r_qp *qp, const struct ib_ud_wr *wr,
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
 	const struct mlx4_spec_qps *qps = &dev->mdev->caps.spec_qps[qp->attrs.port - 1];
-	struct mlx4r_ud_source source = { qp->mqp.qpn, qps->qp0_qkey, qp->sqp_psn };
+	struct mlx4r_ud_source source = { qp->mqp.qpn, qps->qp0_qkey, qp->sq.sqp_psn };
 	enum mlx4r_qp_kind kind = qp->params.kind;
 	u32 peer_qpn = wr->remote_qpn;
 	int err = 0;
@@ -108,9 +121,9 @@ static int post_sqp_wr(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 		err = build_tunnel_header(qp, ud_wr(wr), &header);
 	else
 		err = build_wire_header(qp, ud_wr(wr), &header);
-	err = err ?: post_wqe_slow(qp, wr, &header);
+	err = err ?: post_rare_wqe(qp, wr, &header);
 	if (!err)
-		qp->sqp_psn++;
+		qp->sq.sqp_psn++;
 	return err;
 }
 
@@ -128,16 +141,42 @@ static noinline int post_drain_wr(struct mlx4r_qp *qp, const struct ib_send_wr *
 		.ah = &empty_ah.ibah,
 	};
 
-	return post_wqe_slow(qp, &send.wr, NULL);
+	return post_rare_wqe(qp, &send.wr, NULL);
 }
 
-static __always_inline int post_wr(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
+static __always_inline int post_any_wr(struct mlx4r_qp *qp, const struct ib_send_wr *wr)
 {
-	int err = post_wqe(qp, wr, NULL);
+	int err = post_any_wqe(qp, wr, NULL);
 
-	if (unlikely(err) && is_drain_wr(qp, wr))
-		return post_drain_wr(qp, wr);
-	return err;
+	return unlikely(err) && is_drain_wr(qp, wr) ? post_drain_wr(qp, wr) : err;
+}
+
+/* Returns false, having done nothing, unless @wr is a valid send, write or read that fits. */
+static __always_inline bool post_fast_wr(struct mlx4r_qp *qp, bool is_ud,
+					 const struct ib_send_wr *wr, u32 num_sge)
+{
+	u32 opcode = wr->opcode, head = qp->sq.head;
+	const struct mlx4r_opcode_info *op;
+	void *wqe;
+
+	if (unlikely(!mlx4r_is_fast_wr(&qp->sq_config, opcode, num_sge) ||
+		     head == mlx4r_ring_limit(&qp->sq)))
+		return false;
+
+	op = &mlx4r_opcodes[opcode];
+	wqe = begin_wqe(qp, head, wr->wr_id, mlx4r_fast_wqe_size(op, is_ud, num_sge));
+	pass_wqe_to_hca(&qp->sq, head, wqe,
+			mlx4r_write_fast_wqe(&qp->sq_config, op, is_ud, wr, num_sge, wqe));
+	return true;
+}
+
+/* Most WRs have one SGE, and get a copy of the code that has no loop. */
+static __always_inline int post_wr(struct mlx4r_qp *qp, bool is_ud, const struct ib_send_wr *wr)
+{
+	if (likely(wr->num_sge == 1) ? post_fast_wr(qp, is_ud, wr, 1) :
+				       post_fast_wr(qp, is_ud, wr, wr->num_sge))
+		return 0;
+	return post_any_wr(qp, wr);
 }
 
 static __always_inline void ring_doorbell(struct mlx4r_qp *qp)
@@ -147,8 +186,11 @@ static __always_inline void ring_doorbell(struct mlx4r_qp *qp)
 	       to_mlx4r_dev(qp->ibqp.device)->uar_map + MLX4_SEND_DOORBELL);
 }
 
-/* Posts the WRs from @first up to but not including @end, and rings the doorbell once. */
-static __always_inline int post_wr_list(struct mlx4r_qp *qp, bool is_sqp,
+/*
+ * Posts the WRs from @first up to but not including @end, and rings the doorbell once.
+ * @like is a constant: MLX4R_QP_GSI for any special QP, MLX4R_QP_UD, or MLX4R_QP_RC for the rest.
+ */
+static __always_inline int post_wr_list(struct mlx4r_qp *qp, enum mlx4r_qp_kind like,
 					const struct ib_send_wr *first,
 					const struct ib_send_wr *end,
 					const struct ib_send_wr **bad_wr)
@@ -158,14 +200,15 @@ static __always_inline int post_wr_list(struct mlx4r_qp *qp, bool is_sqp,
 	int err = 0;
 
 	/* The WQEs are initialized when the QP leaves RESET, which would lose the WRs. */
-	if (unlikely(qp->attrs.state == IB_QPS_RESET) && first) {
+	if (unlikely(qp->attrs.state == IB_QPS_RESET)) {
 		*bad_wr = first;
-		return -EINVAL;
+		return first ? -EINVAL : 0;
 	}
 
 	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (wr = first; wr != end; wr = wr->next) {
-		err = is_sqp ? post_sqp_wr(qp, wr) : post_wr(qp, wr);
+		err = mlx4r_is_sqp(like) ? post_sqp_wr(qp, wr) :
+					   post_wr(qp, like == MLX4R_QP_UD, wr);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
@@ -196,10 +239,22 @@ static noinline int post_send_sqp(struct mlx4r_qp *qp, const struct ib_send_wr *
 		bool roce_v2 = qp->roce_v2_gsi && is_roce_v2_send(wr);
 
 		next = qp->roce_v2_gsi ? wr->next : NULL;
-		err = post_wr_list(roce_v2 ? to_mlx4r_qp(qp->roce_v2_gsi) : qp, true, wr, next,
-				   bad_wr);
+		err = post_wr_list(roce_v2 ? to_mlx4r_qp(qp->roce_v2_gsi) : qp, MLX4R_QP_GSI, wr,
+				   next, bad_wr);
 	}
 	return err;
+}
+
+static noinline int post_send_ud(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+				 const struct ib_send_wr **bad_wr)
+{
+	return post_wr_list(qp, MLX4R_QP_UD, wr, NULL, bad_wr);
+}
+
+static noinline int post_send_connected(struct mlx4r_qp *qp, const struct ib_send_wr *wr,
+					const struct ib_send_wr **bad_wr)
+{
+	return post_wr_list(qp, MLX4R_QP_RC, wr, NULL, bad_wr);
 }
 
 static int mlx4r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
@@ -207,9 +262,11 @@ static int mlx4r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
 
+	if (qp->params.kind == MLX4R_QP_UD)
+		return post_send_ud(qp, wr, bad_wr);
 	if (unlikely(mlx4r_is_sqp(qp->params.kind)))
 		return post_send_sqp(qp, wr, bad_wr);
-	return post_wr_list(qp, false, wr, NULL, bad_wr);
+	return post_send_connected(qp, wr, bad_wr);
 }
 
 const struct ib_device_ops mlx4r_send_ops = {

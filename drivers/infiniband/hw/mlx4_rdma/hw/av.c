@@ -5,9 +5,7 @@
 #include "hw/av.h"
 #include "hw/defs.h"
 
-#define SLOWEST_RATE	(IB_RATE_2_5_GBPS + MLX4_STAT_RATE_OFFSET)
-
-/* The fields that an address path and an AV encode alike */
+/* The fields that an address path and an AV have in common */
 struct route {
 	u8 g_path_bits;
 	u8 rate;
@@ -17,37 +15,20 @@ struct route {
 	const u8 *dgid;
 };
 
-/* A static rate that the HCA lacks becomes the next lower code that it supports. */
-static u8 encode_rate(const struct mlx4_caps *caps, u8 rate)
-{
-	u8 code = rate + MLX4_STAT_RATE_OFFSET;
-	u32 supported;
-
-	if (rate == IB_RATE_PORT_CURRENT)
-		return 0;
-	if (code <= SLOWEST_RATE)
-		return code;
-
-	supported = caps->stat_rate_support & GENMASK(min_t(u32, code, BITS_PER_TYPE(u16)), 0);
-	return __fls(supported | BIT(SLOWEST_RATE));
-}
-
-static __always_inline struct route encode_route(const struct mlx4_caps *caps,
-						 const struct rdma_ah_attr *ah_attr)
+static struct route encode_route(const struct mlx4_caps *caps, const struct rdma_ah_attr *ah_attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(ah_attr);
 	struct route route = {
 		.g_path_bits = rdma_ah_get_path_bits(ah_attr) & MLX4R_PATH_SRC_BITS,
-		.rate = encode_rate(caps, rdma_ah_get_static_rate(ah_attr)),
+		.rate = mlx4r_encode_rate(caps, rdma_ah_get_static_rate(ah_attr)),
 		.dgid = zgid.raw,
 	};
 
 	if (rdma_ah_get_ah_flags(ah_attr) & IB_AH_GRH) {
 		route.g_path_bits |= MLX4R_PATH_GRH;
-		route.gid_index = grh->sgid_attr ? grh->sgid_attr->index : grh->sgid_index;
+		route.gid_index = mlx4r_sgid_index(grh);
 		route.hop_limit = grh->hop_limit;
-		route.tclass_flow_label = FIELD_PREP(MLX4R_PATH_TCLASS, grh->traffic_class) |
-					  FIELD_PREP(MLX4R_PATH_FLOW_LABEL, grh->flow_label);
+		route.tclass_flow_label = mlx4r_tclass_flow_label(grh);
 		route.dgid = grh->dgid.raw;
 	}
 	return route;
@@ -114,25 +95,6 @@ void mlx4r_path_decode(const struct mlx4_qp_path *path, struct rdma_ah_attr *ah_
 	rdma_ah_set_dlid(ah_attr, be16_to_cpu(path->rlid));
 	rdma_ah_set_sl(ah_attr, FIELD_GET(MLX4R_SCHED_SL, path->sched_queue));
 	rdma_ah_set_port_num(ah_attr, mlx4r_path_port(path));
-}
-
-void mlx4r_av_encode(const struct mlx4_caps *caps, const struct rdma_ah_attr *ah_attr, u32 pdn,
-		     struct mlx4_av *av)
-{
-	struct route route = encode_route(caps, ah_attr);
-	u32 sl = FIELD_PREP(MLX4R_AV_SL, rdma_ah_get_sl(ah_attr));
-
-	*av = (struct mlx4_av) {
-		.port_pd = cpu_to_be32(FIELD_PREP(MLX4R_AV_PORT, rdma_ah_get_port_num(ah_attr)) |
-				       FIELD_PREP(MLX4R_AV_PDN, pdn)),
-		.g_slid = route.g_path_bits,
-		.dlid = cpu_to_be16(rdma_ah_get_dlid(ah_attr)),
-		.gid_index = route.gid_index,
-		.stat_rate = route.rate,
-		.hop_limit = route.hop_limit,
-		.sl_tclass_flowlabel = cpu_to_be32(sl | route.tclass_flow_label),
-	};
-	memcpy(av->dgid, route.dgid, sizeof(av->dgid));
 }
 
 void mlx4r_av_encode_eth(const struct rdma_ah_attr *ah_attr, u8 hw_gid_index, bool tagged,

@@ -52,13 +52,12 @@ void mlx4r_cqe_decode_error(const struct mlx4_cqe *cqe, struct ib_wc *wc);
 /* Newer firmware sets one bit for good IP and L4 checksums. Older firmware reports each part. */
 static __always_inline bool mlx4r_cqe_csum_ok(const struct mlx4_cqe *cqe)
 {
-	u16 status = be16_to_cpu(cqe->status);
-
 	if (cqe->badfcs_enc & MLX4_CQE_STATUS_L4_CSUM)
 		return true;
-	if (!(status & MLX4_CQE_STATUS_IPOK) || be16_to_cpu(cqe->checksum) != MLX4R_CQE_CHECKSUM_OK)
+	if (!(cqe->status & cpu_to_be16(MLX4_CQE_STATUS_IPOK)) ||
+	    cqe->checksum != cpu_to_be16(MLX4R_CQE_CHECKSUM_OK))
 		return false;
-	return status & (MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP);
+	return cqe->status & cpu_to_be16(MLX4_CQE_STATUS_TCP | MLX4_CQE_STATUS_UDP);
 }
 
 static __always_inline void mlx4r_cqe_decode_recv(const struct mlx4_cqe *cqe, int wc_flags,
@@ -87,27 +86,32 @@ static __always_inline void mlx4r_cqe_decode_recv(const struct mlx4_cqe *cqe, in
 	wc->vlan_id = MLX4R_NO_VLAN;
 }
 
-/* Fills in the fields that verbs defines for the completion, except wr_id, qp and port_num. */
-static __always_inline void mlx4r_cqe_decode(const struct mlx4_cqe *cqe, struct ib_wc *wc)
+/*
+ * Fills in the fields that verbs defines for the completion, except wr_id, qp and port_num.
+ * Returns whether it is a success. @is_send is that of mlx4r_cqe_is_send().
+ */
+static __always_inline bool mlx4r_cqe_decode(const struct mlx4_cqe *cqe, bool is_send,
+					     struct ib_wc *wc)
 {
-	u8 sr_opcode = cqe->owner_sr_opcode & MLX4R_CQE_SR_OPCODE;
-	const struct mlx4r_cqe_info *info = &mlx4r_cqe_infos[sr_opcode];
+	const struct mlx4r_cqe_info *info =
+		&mlx4r_cqe_infos[cqe->owner_sr_opcode & MLX4R_CQE_SR_OPCODE];
 
 	if (unlikely(!info->success)) {
 		mlx4r_cqe_decode_error(cqe, wc);
-		return;
+		return false;
 	}
 
 	wc->status = IB_WC_SUCCESS;
 	wc->vendor_err = 0;
 	wc->opcode = info->wc_opcode;
-	if (sr_opcode & MLX4_CQE_IS_SEND_MASK) {
+	if (is_send) {
 		wc->wc_flags = info->wc_flags;
 		wc->byte_len = wc->opcode == IB_WC_RDMA_READ ? be32_to_cpu(cqe->byte_cnt) :
 							       info->byte_len;
 	} else {
 		mlx4r_cqe_decode_recv(cqe, info->wc_flags, wc);
 	}
+	return true;
 }
 
 /* Corrects the result of mlx4r_cqe_decode() for a QP on an Ethernet port. */

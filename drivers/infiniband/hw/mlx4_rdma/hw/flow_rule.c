@@ -42,10 +42,12 @@ static int refuse(struct mlx4r_refusal *why, const char *field, u64 value, int e
 static void match_eth(const struct ib_flow_spec_eth *spec, struct mlx4_spec_list *header)
 {
 	header->id = MLX4_NET_TRANS_RULE_ID_ETH;
+	header->eth = (struct mlx4_spec_eth) {
+		.vlan_id = spec->val.vlan_tag,
+		.vlan_id_msk = spec->mask.vlan_tag,
+	};
 	memcpy(header->eth.dst_mac, spec->val.dst_mac, ETH_ALEN);
 	memcpy(header->eth.dst_mac_msk, spec->mask.dst_mac, ETH_ALEN);
-	header->eth.vlan_id = spec->val.vlan_tag;
-	header->eth.vlan_id_msk = spec->mask.vlan_tag;
 }
 
 /* The HCA matches no LID or SL, so IB_FLOW_SPEC_IB matches UD traffic to the rule's own QP. */
@@ -212,7 +214,7 @@ int mlx4r_flow_rule_encode(const struct mlx4_caps *caps, const struct ib_flow_at
 	int err;
 	u32 i;
 
-	memset(rule, 0, sizeof(*rule));
+	memset(rule, 0, offsetof(struct mlx4r_flow_rule, headers));
 	err = choose_modes(caps, attr, rule, why);
 	if (err)
 		return err;

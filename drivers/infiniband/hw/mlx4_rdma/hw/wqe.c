@@ -19,7 +19,7 @@
 
 #define FAST(op, kinds, ...)	{ kinds, MLX4_OPCODE_##op, .max_sge = U8_MAX, __VA_ARGS__ }
 #define SLOW(op, kinds, bytes)	{ kinds, MLX4_OPCODE_##op, bytes, U8_MAX, .slow_path = true }
-#define RADDR			.header_bytes = MLX4R_RADDR_SEG, .has_raddr = true
+#define RADDR			.has_raddr = true
 
 const struct mlx4r_opcode_info mlx4r_opcodes[MLX4R_NUM_WR_OPCODES] = {
 	[IB_WR_SEND] = FAST(SEND, ON_ALL),
@@ -105,7 +105,7 @@ static void write_mlx_segs(const struct ib_send_wr *wr, const struct mlx4r_ud_he
 	void *next;
 
 	write_inline_seg(icrc_seg, icrc, sizeof(icrc));
-	mlx4r_write_send_sges(wr, icrc_seg);
+	mlx4r_write_send_sges(wr->sg_list, wr->num_sge, icrc_seg);
 	write_egress_header(ud, wqe);
 	next = write_inline_seg(wqe + MLX4R_CTRL_SEG, ud->bytes, first);
 	/* Before an egress header, an empty segment fills the first chunk. */
@@ -125,7 +125,7 @@ static void write_sqp_wqe(const struct mlx4r_sq_config *sq, const struct ib_send
 		/* The BTH has the solicited bit, and the MLX transport reuses the other flags. */
 		send_flags &= IB_SEND_SIGNALED | IB_SEND_FENCE;
 	} else {
-		mlx4r_write_send_sges(wr, wqe + bytes);
+		mlx4r_write_send_sges(wr->sg_list, wr->num_sge, wqe + bytes);
 		write_egress_header(ud, wqe);
 		memcpy(wqe + MLX4R_CTRL_SEG, &ud->datagram, sizeof(ud->datagram));
 	}
@@ -202,7 +202,7 @@ u32 mlx4r_write_slow_wqe(const struct mlx4r_sq_config *sq, const struct ib_send_
 
 	ctrl->imm = 0;
 	if (!is_local(wr))
-		mlx4r_write_send_sges(wr, wqe + bytes);
+		mlx4r_write_send_sges(wr->sg_list, wr->num_sge, wqe + bytes);
 
 	if (wr->opcode == IB_WR_REG_MR)
 		write_fast_reg_seg(reg_wr(wr), segs);

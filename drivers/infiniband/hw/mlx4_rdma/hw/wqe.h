@@ -68,8 +68,8 @@ static inline u32 mlx4r_payload_bytes(const struct ib_send_wr *wr)
 /* What posting needs to know of a send queue */
 struct mlx4r_sq_config {
 	enum mlx4r_qp_kind kind;
-	u32 max_sge;
-	u32 max_wqe_bytes;
+	u16 max_sge;
+	u16 max_wqe_bytes;
 	bool signal_all;
 };
 
@@ -77,11 +77,11 @@ struct mlx4r_sq_config {
 struct mlx4r_opcode_info {
 	u16 qp_kinds;		/* a bit for each kind of QP that allows the opcode */
 	u8 hw_opcode;
-	u8 header_bytes;	/* after the control segment, on a connected QP */
+	u8 header_bytes;	/* after the control segment, with slow_path */
 	u8 max_sge;
 	bool has_raddr;
 	bool has_imm;
-	bool slow_path;		/* wqe.c sizes and writes the WQE */
+	bool slow_path;		/* mlx4r_write_fast_wqe() cannot write it */
 } __aligned(8);
 
 #define MLX4R_NUM_WR_OPCODES	(IB_WR_REG_MR + 1)
@@ -92,6 +92,25 @@ extern const struct mlx4r_opcode_info mlx4r_opcodes[MLX4R_NUM_WR_OPCODES];
 int mlx4r_slow_wqe_size(const struct ib_send_wr *wr, const struct mlx4r_ud_header *ud);
 u32 mlx4r_write_slow_wqe(const struct mlx4r_sq_config *sq, const struct ib_send_wr *wr,
 			 const struct mlx4r_ud_header *ud, u32 bytes, void *wqe);
+
+/* The opcodes without slow_path come first. */
+#define MLX4R_LAST_FAST_OPCODE	IB_WR_RDMA_READ
+
+/* Any send WQE has room for one SGE, and for max_sge of them after the longest header. */
+static __always_inline bool mlx4r_is_fast_wr(const struct mlx4r_sq_config *sq, u32 opcode,
+					     u32 num_sge)
+{
+	return opcode <= MLX4R_LAST_FAST_OPCODE &&
+	       (mlx4r_opcodes[opcode].qp_kinds >> sq->kind & 1) &&
+	       (num_sge == 1 || (num_sge <= sq->max_sge && num_sge <= MLX4_MAX_SGE_RD));
+}
+
+static __always_inline u32 mlx4r_fast_wqe_size(const struct mlx4r_opcode_info *op, bool is_ud,
+					       u32 num_sge)
+{
+	return MLX4R_CTRL_SEG + num_sge * MLX4R_DATA_SEG +
+	       (is_ud ? MLX4R_DATAGRAM_SEG : op->has_raddr ? MLX4R_RADDR_SEG : 0);
+}
 
 /* Validates @wr, and returns its WQE's bytes or -EINVAL. @ud is NULL except on a special QP. */
 static __always_inline int mlx4r_send_wqe_size(const struct mlx4r_sq_config *sq,
@@ -110,36 +129,47 @@ static __always_inline int mlx4r_send_wqe_size(const struct mlx4r_sq_config *sq,
 		     num_sge > op->max_sge))
 		return -EINVAL;
 
-	if (unlikely(ud || op->slow_path))
+	if (ud || op->slow_path)
 		bytes = mlx4r_slow_wqe_size(wr, ud);
 	else
-		bytes = MLX4R_CTRL_SEG + num_sge * MLX4R_DATA_SEG +
-			(sq->kind == MLX4R_QP_UD ? MLX4R_DATAGRAM_SEG : op->header_bytes);
+		bytes = mlx4r_fast_wqe_size(op, sq->kind == MLX4R_QP_UD, num_sge);
 	/* bytes is unsigned, so a negative errno from the slow path also fails this test. */
 	return likely(bytes <= sq->max_wqe_bytes) ? bytes : -EINVAL;
 }
 
+#ifndef MLX4R_FREE_DMA_WMB
+#define MLX4R_FREE_DMA_WMB	IS_ENABLED(CONFIG_X86)
+#endif
+
 /* Writes a word that may begin a chunk, and so overwrite its stamp, after the rest of it. */
 static __always_inline void mlx4r_write_chunk_start(__be32 *word, u32 value)
 {
-	if (IS_ALIGNED((unsigned long)word, MLX4R_WQE_CHUNK))
+	/* On x86 the barrier costs no instruction, and the test would. */
+	if (MLX4R_FREE_DMA_WMB || IS_ALIGNED((unsigned long)word, MLX4R_WQE_CHUNK))
 		dma_wmb();
 	WRITE_ONCE(*word, cpu_to_be32(value));
 }
 
-static __always_inline void mlx4r_write_send_sges(const struct ib_send_wr *wr, void *end)
+static __always_inline void mlx4r_write_send_sge(struct mlx4_wqe_data_seg *seg,
+						 const struct ib_sge *sge)
 {
-	const struct ib_sge *first = wr->sg_list, *sge = first + wr->num_sge;
+	seg->addr = cpu_to_be64(sge->addr);
+	seg->lkey = cpu_to_be32(sge->lkey);
+	/* A byte_count of 0 means 2 GiB, so an empty SGE becomes empty inline data. */
+	if (likely(sge->length))
+		mlx4r_write_chunk_start(&seg->byte_count, sge->length);
+	else
+		mlx4r_write_chunk_start(&seg->byte_count, MLX4_INLINE_SEG);
+}
+
+static __always_inline void mlx4r_write_send_sges(const struct ib_sge *first, u32 num_sge,
+						  void *end)
+{
+	const struct ib_sge *sge = first + num_sge;
 	struct mlx4_wqe_data_seg *seg = end;
 
-	while (sge != first) {
-		sge--;
-		seg--;
-		seg->addr = cpu_to_be64(sge->addr);
-		seg->lkey = cpu_to_be32(sge->lkey);
-		/* A byte_count of 0 means 2 GiB, so an empty SGE becomes empty inline data. */
-		mlx4r_write_chunk_start(&seg->byte_count, sge->length ?: (u32)MLX4_INLINE_SEG);
-	}
+	while (sge != first)
+		mlx4r_write_send_sge(--seg, --sge);
 }
 
 static __always_inline void mlx4r_write_datagram_seg(const struct ib_ud_wr *wr,
@@ -181,6 +211,26 @@ static __always_inline void mlx4r_write_ctrl_seg(const struct mlx4r_sq_config *s
 	ctrl->qpn_vlan.fence_size = fence_size;
 }
 
+/* The fast path of mlx4r_write_send_wqe(). @num_sge is wr->num_sge, if possible a constant. */
+static __always_inline u32 mlx4r_write_fast_wqe(const struct mlx4r_sq_config *sq,
+						const struct mlx4r_opcode_info *op, bool is_ud,
+						const struct ib_send_wr *wr, u32 num_sge, void *wqe)
+{
+	u32 bytes = mlx4r_fast_wqe_size(op, is_ud, num_sge);
+	struct mlx4_wqe_ctrl_seg *ctrl = wqe;
+
+	mlx4r_write_send_sges(wr->sg_list, num_sge, wqe + bytes);
+	if (is_ud)
+		mlx4r_write_datagram_seg(ud_wr(wr), wqe + MLX4R_CTRL_SEG);
+	else if (op->has_raddr)
+		mlx4r_write_raddr_seg(wqe + MLX4R_CTRL_SEG, rdma_wr(wr)->remote_addr,
+				      rdma_wr(wr)->rkey);
+
+	ctrl->imm = op->has_imm ? wr->ex.imm_data : 0;
+	mlx4r_write_ctrl_seg(sq, wr->send_flags, bytes, 0, ctrl);
+	return op->hw_opcode;
+}
+
 /*
  * Writes the WQE of a validated request except for owner_opcode, which passes it to the HCA.
  * Returns that word without its owner bit.
@@ -191,33 +241,21 @@ static __always_inline u32 mlx4r_write_send_wqe(const struct mlx4r_sq_config *sq
 						void *wqe)
 {
 	const struct mlx4r_opcode_info *op = &mlx4r_opcodes[wr->opcode];
-	struct mlx4_wqe_ctrl_seg *ctrl = wqe;
 
-	if (unlikely(ud || op->slow_path))
+	if (likely(ud || op->slow_path))
 		return mlx4r_write_slow_wqe(sq, wr, ud, bytes, wqe);
-
-	mlx4r_write_send_sges(wr, wqe + bytes);
-	if (op->has_raddr)
-		mlx4r_write_raddr_seg(wqe + MLX4R_CTRL_SEG, rdma_wr(wr)->remote_addr,
-				      rdma_wr(wr)->rkey);
-	else if (sq->kind == MLX4R_QP_UD)
-		mlx4r_write_datagram_seg(ud_wr(wr), wqe + MLX4R_CTRL_SEG);
-
-	ctrl->imm = op->has_imm ? wr->ex.imm_data : 0;
-	mlx4r_write_ctrl_seg(sq, wr->send_flags, bytes, 0, ctrl);
-	return op->hw_opcode;
+	return mlx4r_write_fast_wqe(sq, op, sq->kind == MLX4R_QP_UD, wr, wr->num_sge, wqe);
 }
 
-/* Stamps the chunks that a completed WQE overwrote. Returns whether there were any. */
-static __always_inline bool mlx4r_stamp_send_wqe(void *wqe)
+/* Stamps the chunks that a completed WQE overwrote. */
+static __always_inline void mlx4r_stamp_send_wqe(void *wqe)
 {
 	const struct mlx4_wqe_ctrl_seg *ctrl = wqe;
-	u32 bytes = FIELD_GET(MLX4R_WQE_SIZE, ctrl->qpn_vlan.fence_size) * MLX4R_WQE_UNIT;
-	u32 offset;
+	long bytes = FIELD_GET(MLX4R_WQE_SIZE, ctrl->qpn_vlan.fence_size) * MLX4R_WQE_UNIT;
+	long offset;
 
-	for (offset = MLX4R_WQE_CHUNK; offset < bytes; offset += MLX4R_WQE_CHUNK)
+	for (offset = round_down(bytes - 1, MLX4R_WQE_CHUNK); offset > 0; offset -= MLX4R_WQE_CHUNK)
 		*(__be32 *)(wqe + offset) = cpu_to_be32(MLX4R_WQE_STAMP);
-	return bytes > MLX4R_WQE_CHUNK;
 }
 
 /* Makes a WQE of a new send queue software-owned, and stamps all its chunks. */
@@ -231,6 +269,17 @@ static __always_inline void mlx4r_write_data_seg(struct mlx4_wqe_data_seg *seg,
 	seg->addr = cpu_to_be64(sge->addr);
 }
 
+static __always_inline void mlx4r_end_recv_sges(struct mlx4_wqe_data_seg *seg)
+{
+	*seg = (struct mlx4_wqe_data_seg) { .lkey = cpu_to_be32(MLX4_INVALID_LKEY) };
+}
+
+/* Most receives have one SGE. A byte_count of 0 means 2 GiB, so an empty SGE is left out. */
+static __always_inline bool mlx4r_has_one_sge(const struct ib_recv_wr *wr)
+{
+	return wr->num_sge == 1 && wr->sg_list->length;
+}
+
 /* @max_sge is the number of data segments in the WQE, and at least wr->num_sge. */
 static __always_inline void mlx4r_write_recv_sges(struct mlx4_wqe_data_seg *segs, u32 max_sge,
 						  const struct ib_recv_wr *wr)
@@ -239,16 +288,18 @@ static __always_inline void mlx4r_write_recv_sges(struct mlx4_wqe_data_seg *segs
 	u32 used = 0;
 	int left;
 
-	/* A byte_count of 0 means 2 GiB, so empty SGEs are skipped. Most receives have one SGE. */
-	if (likely(wr->num_sge == 1 && sge->length))
-		mlx4r_write_data_seg(&segs[used++], sge);
-	else
-		for (left = wr->num_sge; left; left--, sge++)
-			if (sge->length)
-				mlx4r_write_data_seg(&segs[used++], sge);
+	if (likely(mlx4r_has_one_sge(wr))) {
+		mlx4r_write_data_seg(segs, sge);
+		if (max_sge > 1)
+			mlx4r_end_recv_sges(&segs[1]);
+		return;
+	}
 
+	for (left = wr->num_sge; left; left--, sge++)
+		if (sge->length)
+			mlx4r_write_data_seg(&segs[used++], sge);
 	if (used < max_sge)
-		segs[used] = (struct mlx4_wqe_data_seg) { .lkey = cpu_to_be32(MLX4_INVALID_LKEY) };
+		mlx4r_end_recv_sges(&segs[used]);
 }
 
 #endif

@@ -11,7 +11,7 @@ static const struct ib_wc *decode(struct kunit *test, u8 opcode, u32 status, u16
 	struct mlx4_cqe cqe;
 
 	cpu_to_be32_array((void *)&cqe, words, ARRAY_SIZE(words));
-	mlx4r_cqe_decode(&cqe, wc);
+	mlx4r_cqe_decode(&cqe, opcode & 0x40, wc);
 	return wc;
 }
 
@@ -99,7 +99,7 @@ static void on_ethernet_the_source_is_a_mac_and_a_tag(struct kunit *test)
 	struct ib_wc wc;
 
 	cpu_to_be32_array((void *)&cqe, words, ARRAY_SIZE(words));
-	mlx4r_cqe_decode(&cqe, &wc);
+	mlx4r_cqe_decode(&cqe, false, &wc);
 	mlx4r_cqe_decode_eth(&cqe, &wc);
 	KUNIT_EXPECT_EQ(test, wc.wc_flags, IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_VLAN);
 	KUNIT_EXPECT_MEMEQ(test, wc.smac, mac, sizeof(mac));
@@ -108,7 +108,7 @@ static void on_ethernet_the_source_is_a_mac_and_a_tag(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, wc.vlan_id, 100);
 
 	cqe.vlan_my_qpn = cpu_to_be32(0x48);
-	mlx4r_cqe_decode(&cqe, &wc);
+	mlx4r_cqe_decode(&cqe, false, &wc);
 	mlx4r_cqe_decode_eth(&cqe, &wc);
 	KUNIT_EXPECT_EQ(test, wc.vlan_id, 0xffff);
 }

@@ -4,6 +4,7 @@
 #include "datapath/flush.c"
 #include "datapath/poll.c"
 #include "datapath/recv.c"
+#include "datapath/ring_table.c"
 #include "datapath/send.c"
 #include "fixture.h"
 
@@ -23,7 +24,7 @@ struct bench {
 	struct mlx4r_qp qps[2];
 	struct mlx4r_srq srq;
 	__be32 cq_db, arm_db, recv_db, srq_db;
-	__be32 doorbells[16];
+	__be32 doorbells[16] __aligned(8);
 	/* The HCA's view of the CQ */
 	u8 *ring;
 	u32 cqe_cnt, produced;
@@ -81,6 +82,13 @@ static void hca_writes(struct bench *b, u32 qp, u8 opcode, u16 index)
 	cpu_to_be32_array((void *)cqe_for(b, b->produced++), words, ARRAY_SIZE(words));
 }
 
+/* A real ring starts at 0, and so has passed the start of any run that it is in. */
+static void init_ring(struct mlx4r_qp *qp, struct mlx4r_ring *ring)
+{
+	mlx4r_ring_init(qp, ring);
+	mlx4r_ring_next_wqe(qp, ring, ring->head & ~ring->run_mask);
+}
+
 static void add_qp(struct bench *b, struct mlx4r_qp *qp, u32 number, u32 start)
 {
 	qp->ibqp.device = &b->dev.ibdev;
@@ -91,7 +99,7 @@ static void add_qp(struct bench *b, struct mlx4r_qp *qp, u32 number, u32 start)
 	qp->attrs.state = IB_QPS_RTS;
 	qp->sq_config = (struct mlx4r_sq_config) { MLX4R_QP_RC, 12, SEND_STRIDE };
 	qp->queue.buffer = buffer_of(b->test, SZ_16K);
-	qp->queue.db.kernel.db = &b->recv_db;
+	qp->queue.db.kernel = &b->recv_db;
 	qp->sq = (struct mlx4r_ring) {
 		.size = { SEND_WQES, SEND_CAPACITY, 12, 0, 8 },
 		.head = start, .tail = start, .wr_ids = poisoned(b->test, SEND_WQES * sizeof(u64)),
@@ -103,9 +111,11 @@ static void add_qp(struct bench *b, struct mlx4r_qp *qp, u32 number, u32 start)
 	spin_lock_init(&qp->sq.lock);
 	spin_lock_init(&qp->rq.lock);
 	mutex_init(&qp->mutex);
+	init_ring(qp, &qp->sq);
+	init_ring(qp, &qp->rq);
 	mlx4r_flush_init(qp);
 	mlx4r_sq_init_wqes(qp);
-	KUNIT_ASSERT_EQ(b->test, mlx4r_add_kernel_qp(&b->dev, qp), 0);
+	mlx4r_add_kernel_qp(&b->dev, qp);
 }
 
 static void forget_qps(void *bench)
@@ -116,6 +126,7 @@ static void forget_qps(void *bench)
 		mlx4r_remove_kernel_qp(&b->dev, &b->qps[i]);
 		mlx4r_flush_stop(&b->qps[i]);
 	}
+	mlx4r_ring_table_free(&b->cq.rings);
 }
 
 /* A CQ of 8 CQEs and two QPs. All their counts begin at @start. */
@@ -128,23 +139,28 @@ static struct bench *bench_of(struct kunit *test, u32 cqe_size, u32 start)
 	b->dev.uar_map = (void __force __iomem *)b->doorbells;
 	b->dev.qp_event_wq = system_unbound_wq;
 	spin_lock_init(&b->dev.flush_lock);
-	xa_init_flags(&b->dev.kernel_qps, XA_FLAGS_LOCK_IRQ);
-	KUNIT_ASSERT_EQ(test, kunit_add_action(test, forget_qps, b), 0);
+	spin_lock_init(&b->dev.kernel_qps_lock);
+	INIT_LIST_HEAD(&b->dev.kernel_qps);
 
 	b->produced = start;
 	b->cq.ibcq.device = &b->dev.ibdev;
 	b->cq.mcq.cons_index = start;
+	b->cq_db = cpu_to_be32(start & 0xffffff);
 	b->cq.mcq.set_ci_db = &b->cq_db;
 	b->cq.mcq.arm_db = &b->arm_db;
 	b->cq.mcq.arm_sn = 1;
+	b->cq.doorbell = b->dev.uar_map + 0x20;
 	b->cq.mcq.comp = count_handled;
 	b->cq.cqe_size = cqe_size;
+	b->cq.cqe_offset = mlx4r_cqe_offset(cqe_size);
 	b->cq.cqe_cnt = 8;
 	b->cq.queue.buffer = give_hca_a_cq_buffer(b, 8);
 	spin_lock_init(&b->cq.lock);
 	mutex_init(&b->cq.resize_mutex);
+	mlx4r_ring_table_init(&b->cq.rings);
 	add_qp(b, &b->qps[0], QP_A, start);
 	add_qp(b, &b->qps[1], QP_B, start);
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, forget_qps, b), 0);
 	return b;
 }
 
@@ -247,9 +263,11 @@ static void add_srq(struct bench *b, struct mlx4r_qp *qp)
 {
 	b->srq.size = (struct mlx4r_queue_size) { 4, 3, 1, 0, 5 };
 	b->srq.queue.buffer = buffer_of(b->test, 4 * 32);
-	b->srq.queue.db.kernel.db = &b->srq_db;
+	b->srq.queue.db.kernel = &b->srq_db;
 	b->srq.wr_ids = poisoned(b->test, 4 * sizeof(u64));
+	b->srq.free_wqes = poisoned(b->test, 4 * sizeof(u16));
 	spin_lock_init(&b->srq.lock);
+	spin_lock_init(&b->srq.free_lock);
 	mlx4r_srq_init_wqes(&b->srq);
 	qp->ibqp.srq = &b->srq.ibsrq;
 }
@@ -283,26 +301,194 @@ static void a_cqe_for_nothing_that_was_posted_is_survived(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fill_srq(b), 0);
 }
 
+static void move_qp(struct bench *b, struct mlx4r_qp *qp, struct mlx4r_cq *cq)
+{
+	mlx4r_remove_kernel_qp(&b->dev, qp);
+	qp->ibqp.send_cq = &cq->ibcq;
+	qp->ibqp.recv_cq = &cq->ibcq;
+	mlx4r_add_kernel_qp(&b->dev, qp);
+}
+
 /* Another CQ's QP may be freed at any time, and its memory then holds anything. */
 static void a_cqe_for_another_cqs_qp_never_reads_that_qp(struct kunit *test)
 {
 	struct bench *b = bench_of(test, 64, 0);
+	struct mlx4r_cq *other_cq = poisoned(test, sizeof(*other_cq));
 	struct mlx4r_qp *freed = &b->qps[1];
-	struct ib_cq other_cq;
+	struct ib_wc wc[2];
 
-	mlx4r_remove_kernel_qp(&b->dev, freed);
-	freed->ibqp.send_cq = &other_cq;
-	freed->ibqp.recv_cq = &other_cq;
-	KUNIT_ASSERT_EQ(test, mlx4r_add_kernel_qp(&b->dev, freed), 0);
+	spin_lock_init(&other_cq->lock);
+	mlx4r_ring_table_init(&other_cq->rings);
+	move_qp(b, freed, other_cq);
 	freed->ibqp.send_cq = &b->cq.ibcq;
-	freed->ibqp.recv_cq = &b->cq.ibcq;
 	freed->sq.head = 1;
 
-	KUNIT_ASSERT_EQ(test, post_send(b, 7, 1), 0);
+	KUNIT_EXPECT_EQ(test, post_send(b, 7, 1), 0);
 	hca_writes(b, QP_B, SENT, 0);
 	hca_writes(b, QP_A, SENT, 0);
-	expect_polled(b, 7, 7);
+	KUNIT_EXPECT_EQ(test, mlx4r_poll_cq(&b->cq.ibcq, ARRAY_SIZE(wc), wc), 1);
+	KUNIT_EXPECT_EQ(test, wc[0].wr_id, 7);
 	KUNIT_EXPECT_EQ(test, freed->sq.tail, 0);
+	freed->ibqp.send_cq = &other_cq->ibcq;
+	move_qp(b, freed, &b->cq);
+}
+
+static void a_cq_finds_each_of_many_qps_as_they_come_and_go(struct kunit *test)
+{
+	struct bench *b = bench_of(test, 32, 0);
+	struct mlx4r_qp *qps[100];
+	u32 i, gone;
+
+	for (i = 0; i < ARRAY_SIZE(qps); i++) {
+		qps[i] = memset(poisoned(test, sizeof(*qps[i])), 0, sizeof(*qps[i]));
+		qps[i]->ibqp.send_cq = &b->cq.ibcq;
+		qps[i]->ibqp.recv_cq = &b->cq.ibcq;
+		qps[i]->mqp.qpn = 0x100 + 0x40 * i;
+		mlx4r_add_kernel_qp(&b->dev, qps[i]);
+	}
+	KUNIT_EXPECT_EQ(test, table_bits(&b->cq.rings), 8);
+
+	for (gone = 0; gone < ARRAY_SIZE(qps); gone++) {
+		mlx4r_remove_kernel_qp(&b->dev, qps[gone]);
+		for (i = 0; i < ARRAY_SIZE(qps); i++) {
+			u32 sends = mlx4r_ring_key(qps[i]->mqp.qpn, true);
+			u32 receives = mlx4r_ring_key(qps[i]->mqp.qpn, false);
+
+			KUNIT_EXPECT_PTR_EQ(test, mlx4r_find_ring(&b->cq, sends),
+					    i > gone ? &qps[i]->sq : NULL);
+			KUNIT_EXPECT_PTR_EQ(test, mlx4r_find_ring(&b->cq, receives),
+					    i > gone ? &qps[i]->rq : NULL);
+		}
+	}
+}
+
+/* The second ring begins anywhere in a page, and the pages are not side by side. */
+static void runs_find_each_wqe_of_a_ring_in_any_place(struct kunit *test)
+{
+	struct mlx4r_qp *qp = memset(poisoned(test, sizeof(*qp)), 0, sizeof(*qp));
+	struct mlx4_buf_list pages[4];
+	u32 head, offset, count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
+		pages[i].buf = poisoned(test, 2 * PAGE_SIZE);
+	qp->queue.buffer.kernel = (struct mlx4_buf) { .nbufs = 4, .page_list = pages };
+
+	for (offset = 64; offset <= 2 * PAGE_SIZE; offset *= 2) {
+		for (count = 1; count <= 2 * PAGE_SIZE / 64; count *= 2) {
+			qp->rq.size = (struct mlx4r_queue_size) { count, count, 4, offset, 6 };
+			mlx4r_ring_init(qp, &qp->rq);
+			for (head = 0; head < 2 * count; head++) {
+				u32 at = offset + head % count * 64;
+
+				KUNIT_ASSERT_PTR_EQ(test, mlx4r_ring_next_wqe(qp, &qp->rq, head),
+						    pages[at / PAGE_SIZE].buf + at % PAGE_SIZE);
+			}
+		}
+	}
+}
+
+static void an_srq_links_each_wqe_to_the_next_that_it_posts(struct kunit *test)
+{
+	static const u8 freed[] = { 1, 0, 2, 1, 3, 0 }, posted[] = { 3, 1, 0, 2, 1, 3 };
+	struct bench *b = bench_of(test, 32, 0);
+	const u8 *wqes;
+
+	add_srq(b, &b->qps[0]);
+	wqes = b->srq.queue.buffer.kernel.direct.buf;
+	KUNIT_ASSERT_EQ(test, fill_srq(b), 3);
+	for (size_t i = 0; i < ARRAY_SIZE(freed); i++) {
+		struct ib_wc wc;
+
+		hca_writes(b, QP_A, RECEIVED, freed[i]);
+		KUNIT_ASSERT_EQ(test, mlx4r_poll_cq(&b->cq.ibcq, 1, &wc), 1);
+		KUNIT_ASSERT_EQ(test, fill_srq(b), 1);
+		KUNIT_EXPECT_EQ(test, wqes[posted[i] * 32 + 3], freed[i]);
+	}
+}
+
+static void an_empty_poll_leaves_the_doorbell_record_alone(struct kunit *test)
+{
+	struct bench *b = bench_of(test, 64, 5);
+	struct ib_wc wc;
+
+	b->cq_db = cpu_to_be32(POISON_WORD);
+	KUNIT_EXPECT_EQ(test, mlx4r_poll_cq(&b->cq.ibcq, 1, &wc), 0);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(b->cq_db), POISON_WORD);
+}
+
+static void arming_writes_the_record_and_the_doorbell(struct kunit *test)
+{
+	struct bench *b = bench_of(test, 64, 0xab123456);
+
+	b->cq.mcq.cqn = 0x789;
+	b->cq.mcq.arm_sn = 7;
+	KUNIT_EXPECT_EQ(test, mlx4r_req_notify_cq(&b->cq.ibcq, IB_CQ_SOLICITED), 0);
+	EXPECT_WORDS(test, &b->arm_db, 4, 0x31123456);
+	EXPECT_WORDS(test, b->doorbells, sizeof(b->doorbells), [8] = 0x31000789, 0x123456);
+	KUNIT_EXPECT_EQ(test, mlx4r_req_notify_cq(&b->cq.ibcq, IB_CQ_NEXT_COMP), 0);
+	EXPECT_WORDS(test, b->doorbells, sizeof(b->doorbells), [8] = 0x32000789, 0x123456);
+}
+
+/* Bit N stands for cache line N of the first QP, the SRQ and its WQEs, in this order. */
+struct lines {
+	const void *parts[3];
+	size_t bytes[3];
+	u8 copy[3][SZ_2K];
+};
+
+/* Returns the lines that have changed since the last call. */
+static u64 changed_lines(struct lines *lines)
+{
+	u64 changed = 0, bit = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines->parts); i++) {
+		for (size_t at = 0; at < lines->bytes[i]; at += SMP_CACHE_BYTES, bit <<= 1)
+			if (memcmp(lines->copy[i] + at, lines->parts[i] + at, SMP_CACHE_BYTES))
+				changed |= bit;
+		memcpy(lines->copy[i], lines->parts[i], lines->bytes[i]);
+	}
+	return changed;
+}
+
+#define LINE_OF(type, member)	(offsetof(struct type, member) / SMP_CACHE_BYTES)
+
+static void posters_and_pollers_write_no_common_cache_line(struct kunit *test)
+{
+	struct lines *lines = poisoned(test, sizeof(*lines));
+	struct bench *b = bench_of(test, 32, 0);
+	struct mlx4r_qp *qp = &b->qps[0];
+	struct ib_wc wc[3];
+	u64 posted, polled;
+	int polled_lines;
+
+	add_srq(b, &b->qps[1]);
+	lines->parts[0] = qp;
+	lines->bytes[0] = sizeof(*qp);
+	lines->parts[1] = &b->srq;
+	lines->bytes[1] = sizeof(b->srq);
+	lines->parts[2] = b->srq.queue.buffer.kernel.direct.buf;
+	lines->bytes[2] = 4 * 32;
+	KUNIT_ASSERT_LE(test, sizeof(*qp), sizeof(lines->copy[0]));
+
+	changed_lines(lines);
+	KUNIT_ASSERT_EQ(test, post_send(b, 1, 12), 0);
+	receive(b, QP_A, 2);
+	KUNIT_ASSERT_EQ(test, fill_srq(b), 3);
+	posted = changed_lines(lines);
+
+	hca_writes(b, QP_A, SENT, 0);
+	hca_writes(b, QP_B, RECEIVED, 1);
+	KUNIT_ASSERT_EQ(test, mlx4r_poll_cq(&b->cq.ibcq, ARRAY_SIZE(wc), wc), 3);
+	polled = changed_lines(lines);
+
+	/* The three tails, and with lockdep the debugging fields of a lock */
+	polled_lines = hweight64(polled);
+	KUNIT_EXPECT_GE(test, polled_lines, 3);
+	KUNIT_EXPECT_EQ(test, posted & polled, 0);
+	/* A lock that has been released looks unchanged. */
+	KUNIT_EXPECT_NE(test, LINE_OF(mlx4r_qp, sq.lock), LINE_OF(mlx4r_qp, sq.tail));
+	KUNIT_EXPECT_NE(test, LINE_OF(mlx4r_qp, rq.lock), LINE_OF(mlx4r_qp, sq.tail));
+	KUNIT_EXPECT_NE(test, LINE_OF(mlx4r_srq, lock), LINE_OF(mlx4r_srq, free_lock));
 }
 
 static void a_purge_keeps_the_other_cqes_in_order(struct kunit *test)
@@ -477,6 +663,12 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(all_that_the_hca_may_prefetch_is_stamped_and_not_its_own),
 	KUNIT_CASE(a_cqe_for_nothing_that_was_posted_is_survived),
 	KUNIT_CASE(a_cqe_for_another_cqs_qp_never_reads_that_qp),
+	KUNIT_CASE(a_cq_finds_each_of_many_qps_as_they_come_and_go),
+	KUNIT_CASE(runs_find_each_wqe_of_a_ring_in_any_place),
+	KUNIT_CASE(an_srq_links_each_wqe_to_the_next_that_it_posts),
+	KUNIT_CASE(an_empty_poll_leaves_the_doorbell_record_alone),
+	KUNIT_CASE(arming_writes_the_record_and_the_doorbell),
+	KUNIT_CASE(posters_and_pollers_write_no_common_cache_line),
 	KUNIT_CASE(a_purge_keeps_the_other_cqes_in_order),
 	KUNIT_CASE(a_purge_gives_receives_back_to_the_srq),
 	KUNIT_CASE(a_resize_loses_nothing_wherever_the_ring_stands),

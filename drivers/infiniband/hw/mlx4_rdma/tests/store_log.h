@@ -17,6 +17,9 @@ void log_barrier(const char *site);
 #undef dma_wmb
 #define dma_wmb()	log_barrier(__FILE__ ":" __stringify(__LINE__))
 
+/* Test the code of the other architectures, which leaves out the barriers that it can. */
+#define MLX4R_FREE_DMA_WMB	false
+
 #undef writel
 #define writel(value, address) do {					\
 	dma_wmb();							\

@@ -9,10 +9,10 @@
  */
 #include <rdma/ib_cache.h>
 
+#include "store_log.h"
 #include "datapath/datapath.h"
 #include "hw/mr.h"
 #include "fixture.h"
-#include "store_log.h"
 
 #define CHUNK		64
 #define STAMP		0xffffffff
@@ -72,6 +72,7 @@ struct bench {
 	struct ib_sge sges[LONGEST_LIST][MOST_SGES];
 	u8 lso_header[84];
 	u64 wr_ids[SEND_WQES];
+	u16 free_wqes[RECV_WQES];
 };
 
 static struct bench *logging;
@@ -254,11 +255,13 @@ static struct bench *bench_for(struct kunit *test, enum mlx4r_qp_kind kind)
 	qp->attrs.port = 1;
 	qp->sq_config = (struct mlx4r_sq_config) { kind, MOST_SGES, SEND_STRIDE };
 	qp->queue.buffer.kernel = (struct mlx4_buf) { .nbufs = 1, .direct.buf = &b->memory };
-	qp->queue.db.kernel.db = &b->memory.record;
+	qp->queue.db.kernel = &b->memory.record;
 	qp->sq.size = (struct mlx4r_queue_size) { SEND_WQES, SEND_WQES - PREFETCHED_WQES,
 						  MOST_SGES, 0, ilog2(SEND_STRIDE) };
 	qp->rq.size = (struct mlx4r_queue_size) { RECV_WQES, RECV_WQES, 4, sizeof(b->memory.sq),
 						  ilog2(RECV_STRIDE) };
+	mlx4r_ring_init(qp, &qp->sq);
+	mlx4r_ring_init(qp, &qp->rq);
 	qp->sq.wr_ids = b->wr_ids;
 	qp->rq.wr_ids = b->wr_ids;
 	spin_lock_init(&qp->sq.lock);
@@ -410,9 +413,11 @@ static void no_order_of_stores_corrupts_an_srq(struct kunit *test)
 						ilog2(RECV_STRIDE) };
 	srq->queue.buffer.kernel.nbufs = 1;
 	srq->queue.buffer.kernel.direct.buf = b->memory.receives.srq;
-	srq->queue.db.kernel.db = &b->memory.record;
+	srq->queue.db.kernel = &b->memory.record;
 	srq->wr_ids = b->wr_ids;
+	srq->free_wqes = b->free_wqes;
 	spin_lock_init(&srq->lock);
+	spin_lock_init(&srq->free_lock);
 	mlx4r_srq_init_wqes(srq);
 
 	for (u32 round = 0, oldest = 0; round < ROUNDS; round++) {
@@ -422,7 +427,7 @@ static void no_order_of_stores_corrupts_an_srq(struct kunit *test)
 		check_log(b, mlx4r_recv_ops.post_srq_recv(&srq->ibsrq, wrs, &bad));
 		scoped_guard(irqsave)
 			while (count--)
-				mlx4r_srq_free_wqe(srq, oldest++ % RECV_WQES, NULL);
+				mlx4r_srq_free_wqe(srq, oldest++ % RECV_WQES, b->wr_ids);
 	}
 	expect_each_barrier_needed(b);
 }

@@ -195,6 +195,32 @@ static void what_a_qp_cannot_do_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, mlx4r_send_wqe_size(&narrow, &wr, NULL), -EINVAL);
 }
 
+static void the_fast_path_takes_only_what_is_valid(struct kunit *test)
+{
+	struct ib_send_wr wr = {};
+	int kind, opcode, taken = 0;
+
+	for (kind = 0; kind < MLX4R_QP_SMI; kind++) {
+		const struct mlx4r_sq_config sq = sq_of(kind);
+
+		for (opcode = -1; opcode <= IB_WR_REG_MR_INTEGRITY; opcode++) {
+			wr.opcode = opcode;
+			for (wr.num_sge = -1; wr.num_sge <= 33; wr.num_sge++) {
+				const struct mlx4r_opcode_info *op;
+
+				if (!mlx4r_is_fast_wr(&sq, opcode, wr.num_sge))
+					continue;
+				taken++;
+				op = &mlx4r_opcodes[opcode];
+				KUNIT_ASSERT_FALSE(test, op->slow_path);
+				KUNIT_ASSERT_GT(test, check(kind, &wr), 0);
+			}
+		}
+	}
+	/* Five opcodes on RC, four on UC, and two on each of UD, XRC and raw packet QPs */
+	KUNIT_EXPECT_EQ(test, taken, 15 * 31);
+}
+
 static void a_short_scatter_list_is_terminated_and_a_full_one_is_not(struct kunit *test)
 {
 	struct ib_recv_wr wr = { .sg_list = entries, .num_sge = 3 };
@@ -218,6 +244,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_datagram_carries_its_vector_and_its_lso_header),
 	KUNIT_CASE(a_long_mad_header_is_cut_at_the_chunk),
 	KUNIT_CASE(what_a_qp_cannot_do_is_refused),
+	KUNIT_CASE(the_fast_path_takes_only_what_is_valid),
 	KUNIT_CASE(a_short_scatter_list_is_terminated_and_a_full_one_is_not),
 	{}
 };

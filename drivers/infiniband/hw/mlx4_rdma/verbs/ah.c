@@ -6,8 +6,8 @@
 #include "verbs/truncate.h"
 #include "verbs/verbs.h"
 
-static noinline int init_roce_ah(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
-				 const struct rdma_ah_attr *ah_attr)
+static int init_roce_ah(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
+			const struct rdma_ah_attr *ah_attr)
 {
 	const struct ib_gid_attr *sgid_attr = rdma_ah_read_grh(ah_attr)->sgid_attr;
 	bool tagged;
@@ -26,17 +26,34 @@ static noinline int init_roce_ah(struct mlx4r_dev *dev, struct mlx4r_ah *ah,
 	return 0;
 }
 
-static int mlx4r_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
-			   struct ib_udata *udata)
+static __always_inline void encode_av(struct ib_ah *ibah, const struct rdma_ah_attr *ah_attr)
+{
+	mlx4r_av_encode(&to_mlx4r_dev(ibah->device)->mdev->caps, ah_attr, mlx4r_pdn(ibah->pd),
+			&to_mlx4r_ah(ibah)->av);
+}
+
+static noinline int create_any_ah(struct ib_ah *ibah, const struct rdma_ah_attr *ah_attr)
 {
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibah->device);
-	const struct rdma_ah_attr *ah_attr = init->ah_attr;
 
 	mlx4r_log_truncated_av(dev, "ah_attr", ah_attr);
-	mlx4r_av_encode(&dev->mdev->caps, ah_attr, mlx4r_pdn(ibah->pd), &to_mlx4r_ah(ibah)->av);
+	encode_av(ibah, ah_attr);
 	if (ah_attr->type != RDMA_AH_ATTR_TYPE_ROCE)
 		return 0;
 	return init_roce_ah(dev, to_mlx4r_ah(ibah), ah_attr);
+}
+
+/* An AH on InfiniBand with nothing to log takes no function call. */
+static int mlx4r_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			   struct ib_udata *udata)
+{
+	const struct rdma_ah_attr *ah_attr = init->ah_attr;
+
+	if (ah_attr->type != RDMA_AH_ATTR_TYPE_IB || unlikely(mlx4r_av_is_truncated(ah_attr)))
+		return create_any_ah(ibah, ah_attr);
+
+	encode_av(ibah, ah_attr);
+	return 0;
 }
 
 static int mlx4r_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *ah_attr)

@@ -2,6 +2,7 @@
 /* Completion queues: creation, resizing, moderation and events. */
 #include <linux/mlx4/cq.h>
 
+#include "hw/cqe.h"
 #include "verbs/verbs.h"
 
 /* A CQ's doorbell record has the consumer index, then the last request to arm. */
@@ -62,8 +63,9 @@ static int create_cq_hw(struct mlx4r_dev *dev, struct mlx4r_cq *cq,
 
 	/* Kernel consumers defer their own work, and need no tasklet in between. */
 	cq->mcq.comp = mlx4r_cq_comp;
-	cq->mcq.set_ci_db = &queue->db.kernel.db[0];
-	cq->mcq.arm_db = &queue->db.kernel.db[1];
+	cq->doorbell = dev->uar_map + MLX4_CQ_DOORBELL;
+	cq->mcq.set_ci_db = &queue->db.kernel[0];
+	cq->mcq.arm_db = &queue->db.kernel[1];
 	return 0;
 }
 
@@ -88,7 +90,9 @@ int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	spin_lock_init(&cq->lock);
 	mutex_init(&cq->resize_mutex);
 	cq->cqe_size = dev->mdev->caps.cqe_size;
+	cq->cqe_offset = mlx4r_cqe_offset(cq->cqe_size);
 	ibcq->cqe = cq->cqe_cnt - 1;
+	mlx4r_ring_table_init(&cq->rings);
 
 	queue_attr.ucontext = mlx4r_udata_to_ucontext(udata);
 	queue_attr.bytes = (size_t)cq->cqe_cnt * cq->cqe_size;
@@ -119,6 +123,7 @@ static int mlx4r_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	mlx4_cq_free(dev->mdev, &cq->mcq);
 	mlx4r_queue_destroy(dev, &cq->queue);
+	mlx4r_ring_table_free(&cq->rings);
 	return 0;
 }
 

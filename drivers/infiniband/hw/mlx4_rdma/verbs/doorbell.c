@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Doorbell records, in a page of user space or from mlx4_core's pool. */
+/* Doorbell records, in a page of user space or from the device's DMA pool. */
+#include <linux/dmapool.h>
+
 #include "verbs/verbs.h"
 
 /* The provider packs many doorbell records into a page, which is pinned and accounted once. */
@@ -69,23 +71,24 @@ static void put_db_page(struct mlx4r_db_page *page)
 	kfree(page);
 }
 
+/* mlx4_db_alloc() would put a poster's record and a poller's in one cache line. */
+int mlx4r_db_pool_create(struct mlx4r_dev *dev)
+{
+	dev->db_pool = dma_pool_create("mlx4_rdma_db", dev->ibdev.dev.parent, SMP_CACHE_BYTES,
+				       SMP_CACHE_BYTES, 0);
+	return dev->db_pool ? 0 : -ENOMEM;
+}
+
 int mlx4r_db_create(struct mlx4r_dev *dev, struct mlx4r_db *db,
 		    const struct mlx4r_queue_attr *attr)
 {
-	int err;
-
 	if (!attr->db_words)
 		return 0;
 	if (attr->ucontext)
 		return get_user_db(dev, db, attr);
 
-	err = mlx4_db_alloc(dev->mdev, &db->kernel, ilog2(attr->db_words));
-	if (err)
-		return err;
-
-	memset(db->kernel.db, 0, attr->db_words * sizeof(__be32));
-	db->dma = db->kernel.dma;
-	return 0;
+	db->kernel = dma_pool_zalloc(dev->db_pool, GFP_KERNEL, &db->dma);
+	return db->kernel ? 0 : -ENOMEM;
 }
 
 void mlx4r_db_destroy(struct mlx4r_dev *dev, struct mlx4r_db *db)
@@ -97,8 +100,8 @@ void mlx4r_db_destroy(struct mlx4r_dev *dev, struct mlx4r_db *db)
 
 	if (db->page)
 		put_db_page(db->page);
-	else if (db->kernel.db)
-		mlx4_db_free(dev->mdev, &db->kernel);
+	else if (db->kernel)
+		dma_pool_free(dev->db_pool, db->kernel, db->dma);
 }
 
 u32 mlx4r_db_read(struct mlx4r_dev *dev, const struct mlx4r_db *db)
@@ -111,7 +114,7 @@ u32 mlx4r_db_read(struct mlx4r_dev *dev, const struct mlx4r_db *db)
 
 	if (db->page)
 		ib_umem_copy_from(&word, db->page->umem, offset_in_page(db->dma), sizeof(word));
-	else if (db->kernel.db)
-		word = READ_ONCE(*db->kernel.db);
+	else if (db->kernel)
+		word = READ_ONCE(*db->kernel);
 	return be32_to_cpu(word);
 }

@@ -98,35 +98,33 @@ static int report_no_steering(struct mlx4r_dev *dev)
 static struct ib_flow *mlx4r_create_flow(struct ib_qp *ibqp, struct ib_flow_attr *attr,
 					 struct ib_udata *udata)
 {
-	struct mlx4r_flow_rule *rule __free(kfree) = kmalloc(sizeof(*rule), GFP_KERNEL);
 	struct mlx4r_dev *dev = to_mlx4r_dev(ibqp->device);
 	u32 qpn = to_mlx4r_qp(ibqp)->mqp.qpn;
+	struct mlx4r_flow_rule rule;
 	struct mlx4r_refusal why;
 	struct mlx4r_flow *flow;
 	int err;
 
 	if (!mlx4r_has_flow_steering(&dev->mdev->caps))
 		return ERR_PTR(report_no_steering(dev));
-	if (!rule)
-		return ERR_PTR(-ENOMEM);
 	err = ib_is_udata_in_empty(udata);
 	if (err)
 		return ERR_PTR(err);
 
-	err = mlx4r_flow_rule_encode(&dev->mdev->caps, attr, qpn, rule, &why);
+	err = mlx4r_flow_rule_encode(&dev->mdev->caps, attr, qpn, &rule, &why);
 	if (err) {
 		mlx4r_refuse(dev, "create_flow", &why);
 		return ERR_PTR(err);
 	}
 
 	if (mlx4_is_master(dev->mdev))
-		share_multicast(rule);
+		share_multicast(&rule);
 
 	flow = kzalloc(sizeof(*flow), GFP_KERNEL);
 	if (!flow)
 		return ERR_PTR(-ENOMEM);
 
-	err = attach_entries(dev, flow, rule, attr->port, qpn);
+	err = attach_entries(dev, flow, &rule, attr->port, qpn);
 	if (err) {
 		kfree(flow);
 		return ERR_PTR(err);

@@ -76,6 +76,10 @@ static int retry_detach_locked(struct mlx4r_qp *qp)
 
 int mlx4r_mcast_retry_detach(struct mlx4r_qp *qp)
 {
+	/* Nothing attaches a QP that is being destroyed. */
+	if (list_empty(&qp->mcast_list))
+		return 0;
+
 	guard(mutex)(&qp->mutex);
 	return retry_detach_locked(qp);
 }

@@ -28,8 +28,8 @@ static struct mlx4r_mr *create_mr(struct ib_pd *pd, u64 iova, u64 length, u32 mp
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	err = mlx4_mr_alloc(dev->mdev, mlx4r_pdn(pd), iova, length, mpt_access, pages->npages,
-			    pages->page_shift, &mr->mmr);
+	err = mlx4r_alloc_mr_reuse_icm(dev, mlx4r_pdn(pd), iova, length, mpt_access, pages,
+				       &mr->mmr);
 	if (err) {
 		report_mr_alloc_failure(dev, mr, pages->npages);
 		goto free;
@@ -62,26 +62,44 @@ static struct ib_mr *mlx4r_get_dma_mr(struct ib_pd *pd, int access)
 	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ibmr;
 }
 
+/* Releases @pinned if it fails. */
+static struct ib_mr *create_user_mr(struct ib_pd *pd, u64 iova, u64 length, int access,
+				    const struct mlx4r_pinned *pinned)
+{
+	struct mlx4r_mr *mr = create_mr(pd, iova, length, mlx4r_mpt_access(access), pinned);
+
+	if (IS_ERR(mr)) {
+		ib_umem_release(pinned->umem);
+		return ERR_CAST(mr);
+	}
+
+	/* The RDMA core leaves the first two unset for a dma-buf. */
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = length;
+	mr->ibmr.page_size = BIT(pinned->page_shift);
+	return &mr->ibmr;
+}
+
 /* @dmah is always NULL, since only a driver with alloc_dmah can create one. */
 struct ib_mr *mlx4r_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	struct mlx4r_pinned pinned;
-	struct mlx4r_mr *mr;
 	int err;
 
 	err = mlx4r_pin_mr(to_mlx4r_dev(pd->device), start, length, iova, access, &pinned);
-	if (err)
-		return ERR_PTR(err);
+	return err ? ERR_PTR(err) : create_user_mr(pd, iova, length, access, &pinned);
+}
 
-	mr = create_mr(pd, iova, length, mlx4r_mpt_access(access), &pinned);
-	if (IS_ERR(mr)) {
-		ib_umem_release(pinned.umem);
-		return ERR_CAST(mr);
-	}
+struct ib_mr *mlx4r_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
+				       int access, struct ib_dmah *dmah,
+				       struct uverbs_attr_bundle *attrs)
+{
+	struct mlx4r_pinned pinned;
+	int err;
 
-	mr->ibmr.page_size = BIT(pinned.page_shift);
-	return &mr->ibmr;
+	err = mlx4r_pin_dmabuf(to_mlx4r_dev(pd->device), fd, offset, length, iova, access, &pinned);
+	return err ? ERR_PTR(err) : create_user_mr(pd, iova, length, access, &pinned);
 }
 
 /*
@@ -177,7 +195,7 @@ static int mlx4r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	int err;
 
 	/* HW2SW_MPT fails while an MW is bound, and the MR then stays usable. */
-	err = mlx4_mr_free(to_mlx4r_dev(ibmr->device)->mdev, &mr->mmr);
+	err = mlx4r_free_mr_keep_icm(to_mlx4r_dev(ibmr->device), &mr->mmr);
 	if (err)
 		return err;
 
@@ -209,11 +227,16 @@ static struct mlx4_mw *ibmw_to_mmw(struct ib_mw *ibmw)
 static int mlx4r_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	enum mlx4_mw_type type = ibmw->type == IB_MW_TYPE_2 ? MLX4_MW_TYPE_2 : MLX4_MW_TYPE_1;
-	struct mlx4_dev *mdev = to_mlx4r_dev(ibmw->device)->mdev;
+	struct mlx4r_dev *dev = to_mlx4r_dev(ibmw->device);
 	struct mlx4_mw *mmw = ibmw_to_mmw(ibmw);
+	struct mlx4_dev *mdev = dev->mdev;
+	u32 mark;
 	int err;
 
-	err = mlx4_mw_alloc(mdev, mlx4r_pdn(ibmw->pd), type, mmw);
+	do {
+		mark = mlx4r_mr_pin_mark(dev);
+		err = mlx4_mw_alloc(mdev, mlx4r_pdn(ibmw->pd), type, mmw);
+	} while (err && mlx4r_mr_pin_gave_way(dev, mark));
 	if (err)
 		return err;
 

@@ -44,9 +44,14 @@ static bool must_unpin_first(struct ib_umem *old, const struct rereg_ctx *ctx)
 static int map_pages(struct mlx4r_dev *dev, struct mlx4r_mr *mr, u64 iova,
 		     const struct mlx4r_pinned *pinned, struct mlx4_mpt_entry *mpt)
 {
-	int err = mlx4_mr_rereg_mem_write(dev->mdev, &mr->mmr, iova, pinned->umem->length,
-					  pinned->npages, pinned->page_shift, mpt);
+	u32 mark;
+	int err;
 
+	do {
+		mark = mlx4r_mr_pin_mark(dev);
+		err = mlx4_mr_rereg_mem_write(dev->mdev, &mr->mmr, iova, pinned->umem->length,
+					      pinned->npages, pinned->page_shift, mpt);
+	} while (err && mlx4r_mr_pin_gave_way(dev, mark));
 	if (err) {
 		mr->mmr.mtt.order = -1;
 		mlx4r_report_no_mtts(dev, pinned->npages);
@@ -153,6 +158,9 @@ static struct ib_mr *mlx4r_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 star
 	/* An earlier failure has left the MR without pages. It can only be deregistered. */
 	if (!mr->umem)
 		return ERR_PTR(-EINVAL);
+	/* A dma-buf has no address in the process, from which it could be pinned again. */
+	if (mr->umem->is_dmabuf)
+		return ERR_PTR(-EOPNOTSUPP);
 
 	ctx.pin_access = writable ? IB_ACCESS_LOCAL_WRITE : 0;
 	if (ctx.new_pages && !must_unpin_first(mr->umem, &ctx))

@@ -85,9 +85,7 @@ static void free_qp_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp)
 		kvfree(qp->sq.wr_ids);
 		kvfree(qp->rq.wr_ids);
 	}
-	if (qp->params.kind == MLX4R_QP_RSS)
-		kfree(qp->eth.rss);
-	else
+	if (qp->params.kind != MLX4R_QP_RSS)
 		mlx4r_queue_destroy(dev, &qp->queue);
 }
 
@@ -111,9 +109,13 @@ static int alloc_qp_memory(struct mlx4r_dev *dev, struct mlx4r_qp *qp,
 
 	qp->params.db_dma = qp->queue.db.dma;
 	qp->params.uar_index = mlx4_to_hw_uar_index(dev->mdev, uar->index);
+	/* The kernel also initializes the send queue of an XRC target QP. */
+	if (!ucontext)
+		mlx4r_ring_init(qp, &qp->sq);
 	if (!qp->params.is_kernel)
 		return 0;
 
+	mlx4r_ring_init(qp, &qp->rq);
 	/* Two allocations, since each is a power of two and kmalloc() would round up their sum. */
 	qp->sq.wr_ids = kvmalloc_array(size->sq.wqe_cnt, sizeof(u64), GFP_KERNEL);
 	qp->rq.wr_ids = kvmalloc_array(size->rq.wqe_cnt, sizeof(u64), GFP_KERNEL);
@@ -207,9 +209,7 @@ static int alloc_mqp(struct mlx4r_dev *dev, struct mlx4r_qp *qp, const struct ib
 		goto release_qpn;
 
 	if (qp->params.is_kernel)
-		err = mlx4r_add_kernel_qp(dev, qp);
-	if (err)
-		goto free_mqp;
+		mlx4r_add_kernel_qp(dev, qp);
 
 	/* By this bit of a CQE's QPN, the provider knows that the CQE names an XRC SRQ. */
 	if (qp->params.kind == MLX4R_QP_XRC_TGT)
@@ -221,7 +221,6 @@ static int alloc_mqp(struct mlx4r_dev *dev, struct mlx4r_qp *qp, const struct ib
 		return 0;
 
 	mlx4r_remove_kernel_qp(dev, qp);
-free_mqp:
 	free_mqp(dev, qp, false);
 release_qpn:
 	release_qpn(dev, qp, qpn);

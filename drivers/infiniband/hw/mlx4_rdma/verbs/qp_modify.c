@@ -20,7 +20,7 @@ static void reset_kernel_queues(struct mlx4r_qp *qp)
 
 	qp->last_wqe_reached = false;
 	if (qp->rq.size.wqe_cnt)
-		*qp->queue.db.kernel.db = 0;
+		*qp->queue.db.kernel = 0;
 }
 
 /* Releases all that the QP has acquired since it left RESET. */
@@ -97,7 +97,7 @@ static void commit_transition(struct mlx4r_qp *qp, const struct mlx4r_modify_ctx
 {
 	qp->attrs = ctx->next;
 	if (ctx->mask & IB_QP_SQ_PSN)
-		qp->sqp_psn = ctx->attr->sq_psn;
+		qp->sq.sqp_psn = ctx->attr->sq_psn;
 
 	if (qp->ibqp.qp_type == IB_QPT_SMI)
 		mlx4r_qp0_update_port(qp, qp->attrs.state);

@@ -4,11 +4,17 @@
 
 /* A kernel buffer up to this size is contiguous. A larger one is allocated page by page. */
 #define MAX_DIRECT_BYTES	(2 * PAGE_SIZE)
+#define MTTS_ON_STACK		16
 
 static int alloc_mtts(struct mlx4r_dev *dev, int npages, int page_shift, struct mlx4_mtt *mtt)
 {
-	int err = mlx4_mtt_init(dev->mdev, npages, page_shift, mtt);
+	u32 mark;
+	int err;
 
+	do {
+		mark = mlx4r_mr_pin_mark(dev);
+		err = mlx4_mtt_init(dev->mdev, npages, page_shift, mtt);
+	} while (err && mlx4r_mr_pin_gave_way(dev, mark));
 	if (err)
 		mlx4r_report_no_mtts(dev, npages);
 	return err;
@@ -47,6 +53,21 @@ unpin:
 	return err;
 }
 
+/* mlx4_buf_write_mtt() allocates its list of pages, however short. */
+static int write_kernel_mtts(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer)
+{
+	struct mlx4_buf *buf = &buffer->kernel;
+	u64 pages[MTTS_ON_STACK];
+	int i;
+
+	if (buf->npages > MTTS_ON_STACK)
+		return mlx4_buf_write_mtt(dev->mdev, &buffer->mtt, buf);
+
+	for (i = 0; i < buf->npages; i++)
+		pages[i] = mlx4r_buf_dma(buf, i << buf->page_shift);
+	return mlx4_write_mtt(dev->mdev, &buffer->mtt, 0, buf->npages, pages);
+}
+
 static int alloc_kernel_buffer(struct mlx4r_dev *dev, struct mlx4r_buffer *buffer)
 {
 	struct mlx4_buf *buf = &buffer->kernel;
@@ -60,7 +81,7 @@ static int alloc_kernel_buffer(struct mlx4r_dev *dev, struct mlx4r_buffer *buffe
 	if (err)
 		goto free_buf;
 
-	err = mlx4_buf_write_mtt(dev->mdev, &buffer->mtt, buf);
+	err = write_kernel_mtts(dev, buffer);
 	if (err)
 		goto free_mtts;
 	return 0;

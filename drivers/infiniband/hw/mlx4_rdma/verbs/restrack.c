@@ -32,8 +32,8 @@ static int mlx4r_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	const struct mlx4r_qp *qp = to_mlx4r_qp(ibqp);
 	const struct mlx4r_ring *sq = &qp->sq, *rq = &qp->rq;
-	u32 db = mlx4r_db_read(to_mlx4r_dev(ibqp->device), &qp->queue.db);
 	bool no_sq = !sq->size.max_wr, no_rq = !rq->size.wqe_cnt, is_user = !qp->params.is_kernel;
+	u32 db = no_rq ? 0 : mlx4r_db_read(to_mlx4r_dev(ibqp->device), &qp->queue.db);
 	int counter = READ_ONCE(qp->counter);
 	const struct res_field fields[] = {
 		{ "qpn", qp->mqp.qpn },

@@ -49,7 +49,6 @@ int mlx4r_rss_init_qp(struct mlx4r_qp *qp, const struct ib_qp_init_attr *init,
 	const struct mlx4r_wq *first_wq = to_mlx4r_wq(table->ind_tbl[0]);
 	struct mlx4r_dev *dev = to_mlx4r_dev(qp->ibqp.device);
 	struct mlx4r_rss_request ucmd;
-	struct mlx4_rss_context rss;
 	struct mlx4r_refusal why;
 	int err;
 
@@ -61,7 +60,7 @@ int mlx4r_rss_init_qp(struct mlx4r_qp *qp, const struct ib_qp_init_attr *init,
 		return err;
 
 	err = mlx4r_rss_encode(&dev->mdev->caps, &ucmd, first_wq->mqp.qpn, table->log_ind_tbl_size,
-			       &rss, &why);
+			       &qp->rss, &why);
 	if (err) {
 		mlx4r_refuse(dev, "create_qp", &why);
 		return err;
@@ -73,8 +72,8 @@ int mlx4r_rss_init_qp(struct mlx4r_qp *qp, const struct ib_qp_init_attr *init,
 	qp->params.pdn = mlx4r_pdn(qp->ibqp.pd);
 	qp->params.db_dma = 0;
 	qp->params.size.rq = (struct mlx4r_queue_size) {};
-	qp->eth.rss = kmemdup(&rss, sizeof(rss), GFP_KERNEL);
-	return qp->eth.rss ? 0 : -ENOMEM;
+	qp->eth.rss = &qp->rss;
+	return 0;
 }
 
 struct mlx4_mtt *mlx4r_rss_mtt(struct mlx4r_qp *qp)

@@ -15,6 +15,12 @@ static void mlx4r_srq_event(struct mlx4_srq *msrq, enum mlx4_event type)
 	mlx4r_deliver_event(&event, msrq->srqn, ibsrq->event_handler, ibsrq->srq_context);
 }
 
+static void free_srq_arrays(struct mlx4r_srq *srq)
+{
+	kvfree(srq->wr_ids);
+	kvfree(srq->free_wqes);
+}
+
 static int create_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct ib_udata *udata)
 {
 	struct mlx4r_queue_attr attr = {
@@ -30,13 +36,12 @@ static int create_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct
 		return mlx4r_copy_from_udata(udata, &attr.ucmd, sizeof(attr.ucmd)) ?:
 		       mlx4r_queue_create(dev, &srq->queue, &attr);
 
-	srq->wr_ids = kvcalloc(srq->size.wqe_cnt, sizeof(*srq->wr_ids), GFP_KERNEL);
-	if (!srq->wr_ids)
-		return -ENOMEM;
-
-	err = mlx4r_queue_create(dev, &srq->queue, &attr);
+	srq->wr_ids = kvmalloc_array(srq->size.wqe_cnt, sizeof(*srq->wr_ids), GFP_KERNEL);
+	/* Whole cache lines, since pollers write it and posters may write its neighbours. */
+	srq->free_wqes = kvmalloc(L1_CACHE_ALIGN(srq->size.wqe_cnt * sizeof(u16)), GFP_KERNEL);
+	err = srq->wr_ids && srq->free_wqes ? mlx4r_queue_create(dev, &srq->queue, &attr) : -ENOMEM;
 	if (err) {
-		kvfree(srq->wr_ids);
+		free_srq_arrays(srq);
 		return err;
 	}
 	mlx4r_srq_init_wqes(srq);
@@ -45,8 +50,9 @@ static int create_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq, struct
 
 static void destroy_srq_queue(struct mlx4r_dev *dev, struct mlx4r_srq *srq)
 {
+	if (!mlx4r_queue_is_user(&srq->queue))
+		free_srq_arrays(srq);
 	mlx4r_queue_destroy(dev, &srq->queue);
-	kvfree(srq->wr_ids);
 }
 
 static int create_srq_hw(struct mlx4r_dev *dev, struct mlx4r_srq *srq,
@@ -83,6 +89,7 @@ static int mlx4r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return mlx4r_refuse(dev, "create_srq", &why);
 
 	spin_lock_init(&srq->lock);
+	spin_lock_init(&srq->free_lock);
 	err = create_srq_queue(dev, srq, udata);
 	if (err)
 		return err;

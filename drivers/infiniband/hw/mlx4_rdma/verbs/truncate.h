@@ -31,6 +31,14 @@ static __always_inline void mlx4r_log_truncated_av(struct mlx4r_dev *dev, const 
 				       MLX4R_PATH_FLOW_LABEL);
 }
 
+/* On InfiniBand: whether mlx4r_log_truncated_av() may have something to say */
+static __always_inline bool mlx4r_av_is_truncated(const struct rdma_ah_attr *av)
+{
+	return rdma_ah_get_sl(av) > FIELD_MAX(MLX4R_AV_SL) ||
+	       rdma_ah_get_path_bits(av) > MLX4R_PATH_SRC_BITS ||
+	       av->grh.flow_label > MLX4R_PATH_FLOW_LABEL;
+}
+
 static inline void mlx4r_log_truncated_qp_attr(struct mlx4r_dev *dev, const struct ib_qp_attr *attr,
 					       int attr_mask)
 {

@@ -8,6 +8,13 @@ static struct mlx4r_ucontext *to_mlx4r_ucontext(struct ib_ucontext *ibucontext)
 	return container_of(ibucontext, struct mlx4r_ucontext, ibucontext);
 }
 
+int mlx4r_copy_number_to_udata(struct ib_udata *udata, u32 number)
+{
+	struct mlx4r_number_reply resp = { number };
+
+	return mlx4r_copy_to_udata(udata, &resp, sizeof(resp));
+}
+
 static int mlx4r_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
 	struct mlx4r_ucontext *ucontext = to_mlx4r_ucontext(ibucontext);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* User memory: pinning it, and writing its DMA addresses to MTTs. */
+/* User memory and dma-bufs: pinning them, and writing their DMA addresses to MTTs. */
 #include <linux/sched/signal.h>
 
 #include "verbs/verbs.h"
@@ -20,10 +20,26 @@ static bool exceeds_memlock(int err, u64 length)
 	return err == -ENOMEM && pinned >= PFN_DOWN(rlimit(RLIMIT_MEMLOCK));
 }
 
+/* Releases @umem if it fails. */
+static int count_mtts(struct mlx4r_dev *dev, struct ib_umem *umem, unsigned long page_size,
+		      struct mlx4r_pinned *pinned)
+{
+	if (!page_size || ib_umem_num_dma_blocks(umem, page_size) > MAX_MTTS) {
+		ibdev_dbg(&dev->ibdev, "%zu bytes at %#lx need %s\n", umem->length, umem->address,
+			  page_size ? "too many MTTs" : "MTTs of less than a page");
+		ib_umem_release(umem);
+		return -EINVAL;
+	}
+
+	pinned->umem = umem;
+	pinned->npages = ib_umem_num_dma_blocks(umem, page_size);
+	pinned->page_shift = ilog2(page_size);
+	return 0;
+}
+
 static int pin_with_access(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
 			   struct mlx4r_pinned *pinned)
 {
-	unsigned long page_size;
 	struct ib_umem *umem;
 
 	if (start > ULONG_MAX || length > SIZE_MAX)
@@ -39,17 +55,25 @@ static int pin_with_access(struct mlx4r_dev *dev, u64 start, u64 length, u64 iov
 	}
 
 	/* The RDMA core finds no page size for an empty range, or one whose IOVAs wrap. */
-	page_size = ib_umem_find_best_pgsz(umem, PAGE_SIZES, iova) ?: PAGE_SIZE;
-	if (ib_umem_num_dma_blocks(umem, page_size) > MAX_MTTS) {
-		ibdev_dbg(&dev->ibdev, "%llu bytes at %#llx need too many MTTs\n", length, start);
-		ib_umem_release(umem);
-		return -EINVAL;
-	}
+	return count_mtts(dev, umem, ib_umem_find_best_pgsz(umem, PAGE_SIZES, iova) ?: PAGE_SIZE,
+			  pinned);
+}
 
-	pinned->umem = umem;
-	pinned->npages = ib_umem_num_dma_blocks(umem, page_size);
-	pinned->page_shift = ilog2(page_size);
-	return 0;
+/* The HCA cannot take a page fault, so the exporter must agree never to move the buffer. */
+int mlx4r_pin_dmabuf(struct mlx4r_dev *dev, int fd, u64 offset, u64 length, u64 iova, int access,
+		     struct mlx4r_pinned *pinned)
+{
+	struct ib_umem_dmabuf *dmabuf;
+
+	if (offset > ULONG_MAX || length > SIZE_MAX || !length || iova + length - 1 < iova)
+		return -EINVAL;
+
+	dmabuf = ib_umem_dmabuf_get_pinned(&dev->ibdev, offset, length, fd, access);
+	if (IS_ERR(dmabuf))
+		return PTR_ERR(dmabuf);
+
+	return count_mtts(dev, &dmabuf->umem,
+			  ib_umem_find_best_pgsz(&dmabuf->umem, PAGE_SIZES, iova), pinned);
 }
 
 /* The first attempt fails for a read-only mapping, and may fail for a shared file mapping. */

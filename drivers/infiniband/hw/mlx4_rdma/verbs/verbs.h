@@ -22,6 +22,9 @@ int mlx4r_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 int mlx4r_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata);
 struct ib_mr *mlx4r_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				struct ib_dmah *dmah, struct ib_udata *udata);
+struct ib_mr *mlx4r_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
+				       int access, struct ib_dmah *dmah,
+				       struct uverbs_attr_bundle *attrs);
 int mlx4r_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp, u32 port);
 int mlx4r_counter_unbind_qp(struct ib_qp *ibqp, u32 port);
 int mlx4r_fill_res_srq(struct sk_buff *msg, struct ib_srq *ibsrq);
@@ -49,12 +52,13 @@ static inline int mlx4r_copy_to_udata(struct ib_udata *udata, void *resp, size_t
 	return udata->outlen < bytes ? -EINVAL : ib_copy_to_udata(udata, resp, bytes);
 }
 
+/* ucontext.c. Out of line, so that its buffer gives no caller a stack protector. */
+int mlx4r_copy_number_to_udata(struct ib_udata *udata, u32 number);
+
 /* Returns a PDN, CQN or SRQN to user space. Does nothing for a kernel consumer. */
 static inline int mlx4r_respond_number(struct ib_udata *udata, u32 number)
 {
-	struct mlx4r_number_reply resp = { number };
-
-	return udata ? mlx4r_copy_to_udata(udata, &resp, sizeof(resp)) : 0;
+	return udata ? mlx4r_copy_number_to_udata(udata, number) : 0;
 }
 
 /* umem.c */
@@ -74,6 +78,8 @@ int mlx4r_pin(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access
 /* As mlx4r_pin(), but quicker for the read-only mappings that MRs often are. */
 int mlx4r_pin_mr(struct mlx4r_dev *dev, u64 start, u64 length, u64 iova, int access,
 		 struct mlx4r_pinned *pinned);
+int mlx4r_pin_dmabuf(struct mlx4r_dev *dev, int fd, u64 offset, u64 length, u64 iova, int access,
+		     struct mlx4r_pinned *pinned);
 int mlx4r_write_mtts(struct mlx4r_dev *dev, const struct mlx4r_pinned *pinned,
 		     struct mlx4_mtt *mtt);
 void mlx4r_report_no_mtts(struct mlx4r_dev *dev, int npages);
@@ -98,6 +104,7 @@ int mlx4r_queue_create(struct mlx4r_dev *dev, struct mlx4r_queue *queue,
 void mlx4r_queue_destroy(struct mlx4r_dev *dev, struct mlx4r_queue *queue);
 
 /* doorbell.c */
+int mlx4r_db_pool_create(struct mlx4r_dev *dev);
 int mlx4r_db_create(struct mlx4r_dev *dev, struct mlx4r_db *db,
 		    const struct mlx4r_queue_attr *attr);
 void mlx4r_db_destroy(struct mlx4r_dev *dev, struct mlx4r_db *db);
@@ -107,6 +114,21 @@ u32 mlx4r_db_read(struct mlx4r_dev *dev, const struct mlx4r_db *db);
 /* icm_pin.c */
 /* In place of mlx4_qp_free(), after mlx4_qp_remove() */
 void mlx4r_free_qp_keep_icm(struct mlx4r_dev *dev, struct mlx4_qp *mqp);
+/* In place of mlx4_mr_alloc() and mlx4_mr_free() */
+int mlx4r_alloc_mr_reuse_icm(struct mlx4r_dev *dev, u32 pdn, u64 iova, u64 length, u32 access,
+			     const struct mlx4r_pinned *pages, struct mlx4_mr *mmr);
+int mlx4r_free_mr_keep_icm(struct mlx4r_dev *dev, struct mlx4_mr *mmr);
+
+/* Call before allocating an MPT or MTTs. */
+static inline u32 mlx4r_mr_pin_mark(struct mlx4r_dev *dev)
+{
+	/* Pairs with free_pinned_mr(). */
+	return smp_load_acquire(&dev->mr_pin.frees);
+}
+
+/* Call if that has failed. Frees the MR pin, and returns whether any thread has since @mark. */
+bool mlx4r_mr_pin_gave_way(struct mlx4r_dev *dev, u32 mark);
+void mlx4r_icm_pin_init(struct mlx4r_dev *dev);
 void mlx4r_icm_unpin(struct mlx4r_dev *dev);
 
 /* qp_modify.c. Moves a QP that is being destroyed to RESET. */
