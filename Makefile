@@ -2,14 +2,15 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 DRIVER ?= ours
 PREFIX ?= /usr/local
-export KDIR DRIVER T SHARD PREFIX DESTDIR
+LIBDIR ?= $(PREFIX)/lib
+export KDIR DRIVER T SHARD PREFIX LIBDIR DESTDIR
 
 # $(call need,PROGRAM,PACKAGE)
 need = command -v $(1) >/dev/null || \
 	{ echo "$(1) is missing: install the package $(2)" >&2; exit 1; }
 
 .PHONY: modules tool install install-tool install-source uninstall deb rpm docs
-.PHONY: install-lab uninstall-lab
+.PHONY: install-lab uninstall-lab lib install-lib uninstall-lib verbs-headers
 .PHONY: demo check test test-full bench coverage lint compile_commands.json clean help python
 
 modules:
@@ -18,13 +19,26 @@ modules:
 	@$(call need,$(firstword $(CC)),gcc)
 	$(MAKE) -C "$$KDIR" M="$$PWD" KCFLAGS="$$KCFLAGS -fmacro-prefix-map=$$PWD/=" modules
 
-# The tests that `mlx4-rdma selftest` runs. A newer compiler's warning must not stop an owner.
-tool:
+verbs-headers:
 	@$(call need,$(firstword $(CC)),gcc)
 	@echo '#include <infiniband/mlx4dv.h>' | $(CC) -E - >/dev/null 2>&1 || { echo \
 		"the headers of libibverbs are missing: install the package libibverbs-dev" \
 		"or rdma-core-devel" >&2; exit 1; }
+
+# What `mlx4-rdma selftest` and `mlx4-rdma run` need. A newer compiler's warning must not stop
+# an owner.
+tool: verbs-headers
 	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tests/user O=../../build/tool WERROR= verbs-test
+	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tools/mlx4-direct O=../../build/tool/shim WERROR= shim
+
+lib: verbs-headers
+	CFLAGS="$${CFLAGS:--O2}" $(MAKE) -C tools/mlx4-direct O=../../build/library WERROR= library
+
+install-lib: lib
+	@scripts/install-library install
+
+uninstall-lib:
+	@scripts/install-library uninstall
 
 install: modules tool python
 	@scripts/install module tool activate
@@ -92,11 +106,14 @@ clean:
 
 help:
 	@echo 'make            build the module for the running kernel, or for KDIR=DIR'
-	@echo 'make deb        build a DKMS package for Debian 12 or later, in build/deb'
+	@echo 'make deb        build the DKMS package and those of the library mlx4-direct,'
+	@echo '                for Debian 12 or later, in build/deb'
 	@echo 'make rpm        build a DKMS package for RHEL and its relatives, in build/rpm'
 	@echo 'make install    install the module for that kernel, and the command mlx4-rdma;'
 	@echo '                takes PREFIX=DIR (default /usr/local) and DESTDIR=DIR'
 	@echo 'make uninstall  take both away again; takes the same'
+	@echo 'make install-lib, make uninstall-lib'
+	@echo '                install or remove mlx4-direct; take the same, and LIBDIR=DIR'
 	@echo 'make install-lab, make uninstall-lab'
 	@echo '                install or remove the command cxlab, which needs no checkout; the'
 	@echo '                default PREFIX is /usr/local for root, and ~/.local for others'

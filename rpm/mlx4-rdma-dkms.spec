@@ -42,7 +42,7 @@ between the two drivers. DKMS needs the headers of the kernel.
 make install-tool install-source DESTDIR=%{buildroot} PREFIX=%{_prefix}
 install -m 644 dkms.conf %{buildroot}%{_usrsrc}/%{module}-%{version}
 gzip -9n %{buildroot}%{_mandir}/man8/%{module}.8
-strip %{buildroot}%{_prefix}/lib/%{module}/verbs-test
+strip %{buildroot}%{_prefix}/lib/%{module}/verbs-test %{buildroot}%{_prefix}/lib/%{module}/*.so
 
 # On an upgrade this runs before the new package's posttrans, even if the version is the same.
 %preun
