@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from . import cards, describe, guard, port_type, selftest, status, switch
+from . import cards, describe, guard, port_type, preload, selftest, status, switch
 from .host import INTREE, OURS, Failure, Host
 
 DRIVERS = {"ours": OURS, "intree": INTREE}
@@ -47,12 +47,24 @@ def parse(argv: Sequence[str], host: Host) -> argparse.Namespace:
     test = add("selftest", "test each active port in loopback, and write a report")
     test.add_argument("--report", type=Path, metavar="FILE",
                       help="a new file; default mlx4-rdma-TIME.txt")
-    return parser.parse_args(argv)
+    purpose = "run a program, and let its ibv_reg_dmabuf_mr() work on these cards"
+    run = commands.add_parser("run", help=purpose, description=purpose, allow_abbrev=False,
+                              usage="mlx4-rdma run [--] PROGRAM [ARGUMENT...]")
+    run.add_argument("program", nargs=argparse.REMAINDER, help="and its arguments")
+
+    options = parser.parse_args(argv)
+    if options.command == "run":
+        options.program = options.program[options.program[:1] == ["--"]:]
+        if not any(options.program[:1]):
+            run.error("name the program to run")
+    return options
 
 
 def main(argv: Sequence[str], host: Host) -> int:
     options = parse(argv, host)
     try:
+        if options.command == "run":
+            preload.run(host, options.program)
         chosen = cards.find(host, options.card)
         if options.command == "status":
             print((status.as_json if options.json else status.report)(host, chosen))
@@ -76,5 +88,7 @@ def main(argv: Sequence[str], host: Host) -> int:
             print(f"mlx4-rdma: {failure}", file=sys.stderr)
         if isinstance(failure, guard.Interrupted):
             return STATUS_SIGNAL + failure.number
+        if isinstance(failure, preload.CannotStart):
+            return failure.status
         return STATUS_CANNOT_RUN if isinstance(failure, selftest.CannotRun) else STATUS_FAILED
     return 0
