@@ -11,12 +11,16 @@ from .common import BUILD, CHECKOUT, LabError, say, stop, tail
 
 @dataclass(frozen=True)
 class Boot:
-    """`subjects` are the yardstick and what is held against it, as run.sh names them."""
+    """`subjects` are the yardstick and what is held against it, as run.sh names them.
+
+    Some rows may also have a figure for `aside`, which takes no part in the ratio.
+    """
 
     title: str
     parts: tuple[str, ...]
     options: tuple[str, ...]
     subjects: tuple[str, str] = ("intree", "ours")
+    aside: str = ""
 
 
 BOOTS = [
@@ -25,6 +29,7 @@ BOOTS = [
          ("--icount",)),
     Boot("Ethernet", ("setup", "ethernet"),
          ("--icount", "--link", "eth", "--core-param", "log_num_mgm_entry_size=-1")),
+    Boot("Direct verbs", ("direct",), ("--icount",), ("provider", "mlx4-direct"), "floor"),
     Boot("By the clock", ("speed",), (), ("soft-RoCE", "model")),
 ]
 PARTS = list(dict.fromkeys(part for boot in BOOTS for part in boot.parts))
@@ -52,17 +57,19 @@ def shown(value: float) -> str:
 
 def table(boot: Boot, figures: Figures) -> list[str]:
     def row(*cells: str) -> str:
-        return "{:<46}{:<17}{:>12}{:>12}{:>7}".format(*cells)
+        return "{:<46}{:<18}{:>12}{:>12}{:>7}{:>7}".format(*cells).rstrip()
 
-    lines = [row(boot.title, "", *(HEADINGS.get(name, name) for name in boot.subjects), "ratio")]
+    lines = [row(boot.title, "", *(HEADINGS.get(name, name) for name in boot.subjects), "ratio",
+                 boot.aside)]
     last = ""
     for (work, measure), values in figures.items():
-        if set(values) != set(boot.subjects):
+        if set(values) - {boot.aside} != set(boot.subjects):
             raise LabError(f"'{work}' was measured only for {', '.join(values)}")
         theirs, ours = (values[name] for name in boot.subjects)
         if theirs or ours:
             lines.append(row("" if work == last else work, measure, shown(theirs), shown(ours),
-                             f"{ours / theirs:.2f}" if theirs else "-"))
+                             f"{ours / theirs:.2f}" if theirs else "-",
+                             shown(values[boot.aside]) if boot.aside in values else ""))
             last = work
     return lines
 

@@ -18,7 +18,7 @@ tar -c --exclude=./build --exclude=./.git . | tar -x -C /tmp/work/mlx4-rdma
 cd /tmp/work/mlx4-rdma
 dpkg-buildpackage --build=binary --no-sign
 lintian --allow-root --fail-on error,warning ../*.changes
-cp ../mlx4-rdma-dkms_*.deb "$1"
+cp ../mlx4-rdma-dkms_*.deb ../libmlx4-direct0_*.deb ../libmlx4-direct-dev_*.deb "$1"
 """
 # Debian's rpm has no database of what is installed.
 RPM = """
@@ -26,7 +26,7 @@ scripts/build-rpm "$1" --nodeps
 rpmlint --strict --config rpm/rpmlint.toml "$1"/*.rpm
 """
 MANUAL = """
-mandoc -T lint -W warning tools/mlx4-rdma/mlx4-rdma.8
+mandoc -T lint -W warning tools/mlx4-rdma/mlx4-rdma.8 tools/mlx4-direct/man/*
 LINUX=/linux sphinx-build -q -W --keep-going -E -d /tmp/doctrees Documentation "$1"
 """
 
@@ -45,7 +45,7 @@ def fill(name: str, what: str, script: str, options: list[str]) -> Path:
 
 
 def package() -> Path:
-    return next(fill("deb", "the package", PACKAGE, []).glob("*.deb"))
+    return next(fill("deb", "the package", PACKAGE, []).glob("mlx4-rdma-dkms_*.deb"))
 
 
 def rpm() -> Path:

@@ -16,7 +16,7 @@ from .planted import check as check_planted
 KERNEL_ONLY_RULES = ",".join([
     "BIT_MACRO", "CAMELCASE", "NEW_TYPEDEFS", "PREFER_ALIGNED", "PREFER_DEFINED_ATTRIBUTE_MACRO",
     "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES", "PREFER_PACKED", "PREFER_PRINTF",
-    "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "VOLATILE"])
+    "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "USE_NEGATIVE_ERRNO", "VOLATILE"])
 RELAXED_WRITE = re.compile(r"\b(write[bwlq]_relaxed|__raw_write[bwlq]|mlx4_write64|"
                            r"__iowrite\d+_copy|memcpy_toio)\b")
 

@@ -20,6 +20,11 @@ BOOT_SECONDS = {"quick": 1800, "full": 7200}
 FUZZ_SECONDS = "600"
 RPM_TEST = '''"$1/buildenv" rpm >&2
 exec "$1/lab" exec --package dkms --package rpm -- tests/host/install/rpm'''
+LIBRARY_TEST = '''"$1/buildenv" deb >&2
+exec "$1/lab" run --driver ours --no-tests --timeout 900 --logs "$2" --env DRIVER=ours \\
+    -- /src/tests/host/install/library'''
+CROSS_COMPILERS = ("g++", "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross",
+                   "gcc-powerpc64le-linux-gnu", "libc6-dev-ppc64el-cross")
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,8 @@ def packaging() -> list[Job]:
     return [Job("install/package", (str(scripts / "test-package"),)),
             Job("install/make", (LAB, "exec", "--", "tests/host/install/make-install")),
             Job("install/rpm", ("sh", "-ec", RPM_TEST, "sh", str(scripts))),
+            Job("install/library", ("sh", "-ec", LIBRARY_TEST, "sh", str(scripts),
+                                    str(BUILD / "logs/install/library"))),
             Job("docs", (str(scripts / "buildenv"), "--tap", "docs"))]
 
 
@@ -94,7 +101,9 @@ def builds() -> list[Job]:
     return [*(Job(f"build/{kernel}", (LAB, "exec", "--kernel", kernel, "--",
                                       "tests/host/builds/clean", *variables[kernel]))
               for kernel in variables),
-            Job("build/refusals", (LAB, "exec", "--", "tests/host/builds/refusals"))]
+            Job("build/refusals", (LAB, "exec", "--", "tests/host/builds/refusals")),
+            Job("build/direct", (LAB, "exec", *(f"--package={name}" for name in CROSS_COMPILERS),
+                                 "--", "tests/host/builds/direct"))]
 
 
 def boots(tier: str) -> list[Job]:

@@ -50,6 +50,7 @@ cxctl blueflame off
 check "with msi_x=0, traffic and events flow" works_without_msi_x
 check "a card without BlueFlame offers no such page, and doorbells serve" \
 	leaves_alone blueflame_sends passes verbs-test mmap_gives_the_doorbell_and_blueflame_pages_again
+check "mlx4-direct rings doorbells there too" passes direct-test no_blueflame_leaves_doorbells
 cxctl blueflame on
 # The next scenario gets mlx4_core with the boot's parameters.
 unload_core

@@ -11,4 +11,6 @@ has_a_vf() {
 check "the guest has a VF" has_a_vf
 check "a pingpong from the VF to its PF" pingpong_between vf1 host1
 check "rping from the PF to the VF" rping_between host1 vf1
+check "mlx4-direct rings doorbells on the VF" \
+	on vf1 direct-test "$DEVICE" no_blueflame_ send_inline_on_ud </dev/null
 finish

@@ -2,7 +2,8 @@
 # make [O=DIR] [PROGRAM...] builds the test programs in DIR.
 
 PROGRAMS := verbs-test management-test robustness-test failure-test bench-test \
-	equivalence-script differential-script mix-script rdma-exchange mpi-collectives
+	equivalence-script differential-script mix-script rdma-exchange mpi-collectives \
+	direct-test kv-direct kv-verbs
 LIBS := -libverbs -lmlx4
 
 include ../lib/lib.mk
@@ -17,7 +18,29 @@ $(O)/management-test: LIBS += -libumad
 $(O)/robustness-test: $(call objects,robustness/*.c robustness/*/*.c)
 $(O)/failure-test: $(call objects,fault_inject/*.c)
 
-$(O)/bench-test: $(call objects,bench/*.c)
+# mlx4-direct and its example, linked statically. tests/host/install/library has the shared library.
+DIRECT := ../../tools/mlx4-direct
+direct = $(patsubst %,$(O)/objs/mlx4-direct/%.o,$(1))
+library := $(call direct,object cq srq qp blueflame dmabuf)
+override CPPFLAGS += -I$(DIRECT)/include -I$(DIRECT)
+
+$(O)/objs/mlx4-direct/%.o: $(DIRECT)/%.c
+	$(compile)
+
+$(O)/objs/mlx4-direct/example/baseline.o: override CPPFLAGS += -DKV_PLAIN_VERBS
+$(O)/objs/mlx4-direct/example/baseline.o: $(DIRECT)/example/main.c
+	$(compile)
+
+$(O)/direct-test: $(call objects,direct/*.c) $(library)
+$(O)/kv-direct: $(call direct,example/main example/connect) $(library)
+$(O)/kv-verbs: $(call direct,example/baseline example/connect)
+
+all: $(O)/preload-dmabuf.so
+$(O)/preload-dmabuf.so: $(wildcard $(DIRECT)/*.[ch] $(DIRECT)/preload.map)
+	$(MAKE) -C $(DIRECT) O=$(abspath $(O))/shim shim
+	cp $(O)/shim/$(@F) $@
+
+$(O)/bench-test: $(call objects,bench/*.c) $(call direct,example/connect) $(library)
 
 $(O)/equivalence-script: $(call objects,equivalence/*.c)
 $(O)/differential-script: $(filter-out %/equivalence/main.o, \

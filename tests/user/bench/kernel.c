@@ -120,11 +120,15 @@ LONG_TEST(kernel_data)
 		measure_requests("send", batch);
 		print_calls("post receive", batch, read_number("post_recv"));
 		print_calls("poll receive", batch, read_number("poll_recv"));
+		measure_requests("gather", batch);
 		measure_requests("write", batch);
 		measure_requests("datagram", batch);
 		run_rounds("shared", batch);
 		print_calls("post to SRQ", batch, read_number("post_recv"));
 		print_calls("poll from SRQ", batch, read_number("poll_recv"));
+		run_rounds("spread", batch);
+		print_calls("poll send of 64 QPs", batch, read_number("poll_send"));
+		print_calls("poll receive of 64 QPs", batch, read_number("poll_recv"));
 	}
 	measure_requests("register", 1);
 	print_calls("map 16 pages", 1, read_number("map"));

@@ -10,6 +10,11 @@
 #define LOOP_TURNS	10000000
 #define WORK_BYTES	80
 
+void name_subject(const char *name)
+{
+	printf("# subject\t%s\n", name);
+}
+
 void figure(const char *work, const char *measure, double value)
 {
 	printf("# %s\t%s\t%s\t%.3f\n", __func__, work, measure, value);
@@ -63,10 +68,9 @@ double median(double *values, size_t count)
 	return values[count / 2];
 }
 
-static double median_instructions(void (*call)(int index))
+/* Leaves @samples sorted. */
+static double median_instructions(void (*call)(int index), double samples[SAMPLES])
 {
-	double samples[SAMPLES];
-
 	for (int i = 0; i < SAMPLES; i++) {
 		uint64_t start = thread_nanoseconds();
 
@@ -81,17 +85,19 @@ static void do_nothing(int index)
 	(void)index;
 }
 
-static void measure_less(const char *work, void (*call)(int index), double overhead)
+/* Returns the instructions of the cheapest call. */
+static double measure_less(const char *work, void (*call)(int index), double overhead)
 {
+	double samples[SAMPLES], instructions;
 	struct meter meter;
-	double instructions;
 
-	overhead += median_instructions(do_nothing);
+	overhead += median_instructions(do_nothing, samples);
 	meter_start(&meter);
-	instructions = median_instructions(call);
+	instructions = median_instructions(call, samples);
 	meter_stop(&meter, NULL, SAMPLES);
 	meter.nanoseconds = instructions - overhead;
 	print_meter(&meter, work);
+	return samples[0] - overhead;
 }
 
 void measure_call(const char *work, void (*call)(int index))
@@ -131,7 +137,8 @@ void measure_object(const struct object_kind *kind)
 	figure(work, "bytes", kernel_bytes(make));
 
 	snprintf(work, sizeof(work), "destroy %s", kind->name);
-	measure_less(work, unmake, kind->overhead);
+	/* kfree() costs more outside the CPU's current slab, which moves a median by chance. */
+	figure(work, "the cheapest call", measure_less(work, unmake, kind->overhead));
 }
 
 /* All figures of instructions rest on this. */

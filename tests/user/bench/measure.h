@@ -10,6 +10,8 @@
 #define MEMORY_SAMPLES	9
 #define IN_A_ROW	3000
 
+/* Whose figures follow, where one run has several */
+void name_subject(const char *name);
 void figure(const char *work, const char *measure, double value);
 
 /* The model's counts, and this thread's time on the CPU: with --icount, its instructions. */

@@ -103,6 +103,11 @@ for part; do
 		speed
 		continue
 		;;
+	direct)
+		use ours
+		bench direct_
+		continue
+		;;
 	huge) fill huge hugetlbfs ;;
 	small) fill small tmpfs ;;
 	esac
