@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a failed verb must leave as it was. */
-#include <limits.h>
+#include <glob.h>
 #include <stdio.h>
 
 #include "snapshot.h"
@@ -10,6 +10,7 @@
 #define LEAK_COUNTS		"/sys/kernel/debug/rdma_ledger/held"
 #define TEXT_BYTES	(4 * KIB)
 #define ICM		" \"icm_pages\": %ld"
+#define DMA_POOLS	"/sys/bus/pci/drivers/mlx4_core/*/pools"
 #define DB_POOL		"mlx4_rdma_db"
 #define PINNED		"VmPin:"
 
@@ -37,12 +38,18 @@ long pinned_kib(void)
 /* mlx4_ib has no such pool, and leak_track counts its records. */
 static long doorbell_records(void)
 {
-	char path[PATH_MAX];
-	const char *line;
+	long records = 0;
+	glob_t files;
 
-	snprintf(path, sizeof(path), "%s/device/pools", dev.device->ibdev_path);
-	line = strstr(contents(path), DB_POOL);
-	return line ? atol(line + strlen(DB_POOL)) : 0;
+	CHECK_EQ(glob(DMA_POOLS, 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		const char *line = strstr(contents(files.gl_pathv[i]), DB_POOL);
+
+		if (line)
+			records += atol(line + strlen(DB_POOL));
+	}
+	globfree(&files);
+	return records;
 }
 
 char *resource_snapshot(void)
