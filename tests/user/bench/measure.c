@@ -68,9 +68,10 @@ double median(double *values, size_t count)
 	return values[count / 2];
 }
 
-/* Leaves @samples sorted. */
-static double median_instructions(void (*call)(int index), double samples[SAMPLES])
+static double median_instructions(void (*call)(int index))
 {
+	double samples[SAMPLES];
+
 	for (int i = 0; i < SAMPLES; i++) {
 		uint64_t start = thread_nanoseconds();
 
@@ -85,19 +86,17 @@ static void do_nothing(int index)
 	(void)index;
 }
 
-/* Returns the instructions of the cheapest call. */
-static double measure_less(const char *work, void (*call)(int index), double overhead)
+static void measure_less(const char *work, void (*call)(int index), double overhead)
 {
-	double samples[SAMPLES], instructions;
 	struct meter meter;
+	double instructions;
 
-	overhead += median_instructions(do_nothing, samples);
+	overhead += median_instructions(do_nothing);
 	meter_start(&meter);
-	instructions = median_instructions(call, samples);
+	instructions = median_instructions(call);
 	meter_stop(&meter, NULL, SAMPLES);
 	meter.nanoseconds = instructions - overhead;
 	print_meter(&meter, work);
-	return samples[0] - overhead;
 }
 
 void measure_call(const char *work, void (*call)(int index))
@@ -137,8 +136,7 @@ void measure_object(const struct object_kind *kind)
 	figure(work, "bytes", kernel_bytes(make));
 
 	snprintf(work, sizeof(work), "destroy %s", kind->name);
-	/* kfree() costs more outside the CPU's current slab, which moves a median by chance. */
-	figure(work, "the cheapest call", measure_less(work, unmake, kind->overhead));
+	measure_less(work, unmake, kind->overhead);
 }
 
 /* All figures of instructions rest on this. */
