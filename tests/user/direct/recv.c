@@ -176,7 +176,18 @@ LONG_TEST(recv_counters_wrap_at_16_bits)
 	fill_both_kinds(UINT16_MAX + ROUNDS);
 }
 
-/* The two QPs have a CQ each, and polling those in any order frees the SRQ's WQEs out of order. */
+static void offer_and_fill(struct taken *taken, uint64_t id)
+{
+	const struct ibv_sge sge = buffer_sge(taken->end->buffer, 0, LONGEST);
+	struct end *a = taken->end->peer;
+
+	CHECK_EQ(offer(taken, id, &sge, 1, 0), 0);
+	scramble(a->buffer, 0, LONGEST);
+	expect_copy(taken->end->buffer, a->buffer, 0, LONGEST);
+	post_and_wait(a, request(a, IBV_WR_SEND, 0, LONGEST));
+}
+
+/* One QP's completion stays in its CQ, and so keeps its WQE, while the other's lap the SRQ. */
 TEST(recv_on_an_srq_frees_its_wqes_in_any_order)
 {
 	struct ibv_srq *srq = srq_new(DEPTH - 1, 1);
@@ -185,20 +196,16 @@ TEST(recv_on_an_srq_frees_its_wqes_in_any_order)
 		one, receiver(IBV_QPT_RC, srq, (struct mlx4d_qp_attr){ .srq = one->attr.srq }),
 	};
 
-	for (uint64_t id = 0; id < ROUNDS; id += 2) {
-		int first = random_below(2);
+	for (uint64_t id = 0; id < ROUNDS;) {
+		uint64_t kept_id = id++;
+		int keeper = random_below(2);
 
-		for (int i = 0; i < 2; i++) {
-			const struct ibv_sge sge = buffer_sge(ends[i]->end->buffer, 0, LONGEST);
-			struct end *a = ends[i]->end->peer;
-
-			CHECK_EQ(offer(one, id + i, &sge, 1, 0), 0);
-			scramble(a->buffer, 0, LONGEST);
-			expect_copy(ends[i]->end->buffer, a->buffer, 0, LONGEST);
-			post_and_wait(a, request(a, IBV_WR_SEND, 0, LONGEST));
+		offer_and_fill(ends[keeper], kept_id);
+		for (int left = 1 + random_below(2 * DEPTH); left; left--, id++) {
+			offer_and_fill(ends[!keeper], id);
+			taken_wc(ends[!keeper]->attr.recv_cq, id, IBV_WC_SUCCESS);
 		}
-		taken_wc(ends[first]->attr.recv_cq, id + first, IBV_WC_SUCCESS);
-		taken_wc(ends[!first]->attr.recv_cq, id + !first, IBV_WC_SUCCESS);
+		taken_wc(ends[keeper]->attr.recv_cq, kept_id, IBV_WC_SUCCESS);
 		verify_all();
 	}
 }

@@ -278,6 +278,7 @@ TEST(send_refuses_what_the_qp_cannot_do)
 	expect_refused(rc, WR(.opcode = MLX4D_SEND, .dest = &ud->dest), EINVAL);
 	expect_refused(rc, WR(.opcode = MLX4D_ATOMIC_CMP_AND_SWP, .flags = MLX4D_INLINE_DATA),
 		       EINVAL);
+	expect_refused(rc, WR(.opcode = MLX4D_RDMA_READ, .flags = MLX4D_INLINE_DATA), EINVAL);
 	expect_refused(uc, WR(.opcode = MLX4D_RDMA_READ), EINVAL);
 	expect_refused(uc, WR(.opcode = MLX4D_ATOMIC_FETCH_AND_ADD), EINVAL);
 	expect_refused(ud, WR(.opcode = MLX4D_SEND), EINVAL);
