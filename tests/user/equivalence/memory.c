@@ -95,11 +95,40 @@ void memory_set_up(void)
 	map_reversed("huge", HUGE_BASE, HUGE_BYTES, HUGE_PAGE);
 }
 
+static char *touch(char *page)
+{
+	*(volatile char *)page = 0;
+	return page;
+}
+
+/* A new mapping, which stays, takes the freed frame, so that @page gets another. */
+static void drop_frame(char *page)
+{
+	char *taker = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (taker == MAP_FAILED || madvise(page, PAGE, MADV_DONTNEED))
+		err(EXIT_FAILURE, "dropping a page");
+	touch(taker);
+}
+
+/* mlx4_ib takes a range of several VMAs for writable, so these pages cannot be moved into order. */
 void map_read_only_pages(uintptr_t base, size_t bytes)
 {
-	map_reversed("read_only", base, bytes, PAGE);
-	if (mprotect((void *)base, bytes, PROT_READ))
+	char *pages = mmap((void *)base, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+
+	if (pages == MAP_FAILED || pagemap < 0)
 		err(EXIT_FAILURE, "read-only pages");
+
+	touch(pages);
+	for (char *page = pages + PAGE; page < pages + bytes; page += PAGE)
+		while (physical_address(pagemap, touch(page)) ==
+		       physical_address(pagemap, page - PAGE) + PAGE)
+			drop_frame(page);
+	if (mlock(pages, bytes) || mprotect(pages, bytes, PROT_READ))
+		err(EXIT_FAILURE, "protecting the read-only pages");
+	close(pagemap);
 }
 
 /* The first small page holds the doorbell records. */
