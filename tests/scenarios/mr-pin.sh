@@ -21,6 +21,8 @@ check "a large MR again and again maps no ICM" \
 	passes management-test mr_pin_spares_a_loop_the_mapping_of_icm
 check "a failed registration frees that ICM" \
 	passes management-test mr_pin_leaks_nothing_when_a_command_fails
+check "an MR with a bound MW is refused by one command" \
+	passes management-test mr_pin_does_not_take_an_mr_with_a_bound_mw
 check "that ICM is unmapped after a time" passes management-test mr_pin_expires --long
 check "and at once when MTTs run out" \
 	passes management-test mr_pin_gives_way_when_mtts_run_out --long

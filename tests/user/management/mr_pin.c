@@ -73,6 +73,28 @@ TEST(mr_pin_leaks_nothing_when_a_command_fails)
 	use_large_mr(a, pages, 1);
 }
 
+TEST(mr_pin_does_not_take_an_mr_with_a_bound_mw)
+{
+	struct ibv_mr *mr = keep(MR, ibv_reg_mr(dev.pd, base_pages_new(LARGE), LARGE,
+						IBV_ACCESS_MW_BIND));
+	struct ibv_mw *mw = keep(MW, ibv_alloc_mw(dev.pd, IBV_MW_TYPE_1));
+	struct end *a = pair_connected(SHAPE());
+	struct ibv_send_wr *wr = request(a, IBV_WR_BIND_MW, 0, 0);
+	struct ibv_mw_bind bind = {
+		wr->wr_id, IBV_SEND_SIGNALED,
+		{ mr, (uintptr_t)mr->addr, KIB, IBV_ACCESS_REMOTE_READ },
+	};
+	long commands;
+
+	CHECK_EQ(ibv_bind_mw(a->qp, mw, &bind), 0);
+	expect_sent(a, wr);
+	commands = count("HW2SW_MPT");
+	CHECK_EQ(ibv_dereg_mr(mr), EBUSY);
+	CHECK_EQ(count("HW2SW_MPT"), commands + 1);
+	destroy(mw);
+	destroy(mr);
+}
+
 LONG_TEST(mr_pin_expires)
 {
 	uint64_t deadline;

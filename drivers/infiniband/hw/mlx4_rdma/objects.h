@@ -117,12 +117,12 @@ struct mlx4r_ring {
 			spinlock_t lock;
 			u64 *wr_ids;
 			struct mlx4r_qp *qp;
-			/* A run is run_mask + 1 WQEs that lie side by side. This one has @head. */
+			/* The last posted WQE's run: run_mask + 1 WQEs, contiguous in memory */
 			void *run;
 			struct mlx4r_queue_size size;
 			u16 run_mask;
 			u16 mask;	/* size.wqe_cnt - 1 */
-			/* The sends that may yet meet a WQE whose stamps are overwritten */
+			/* How many more posts must stamp a WQE; max_wr after a WQE over 64 bytes */
 			u16 stamping;
 			bool sw_flush;	/* after a fatal error */
 			u32 sqp_psn;

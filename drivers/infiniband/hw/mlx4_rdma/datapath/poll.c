@@ -84,10 +84,13 @@ void mlx4r_cq_finish_resize(struct mlx4r_cq *cq)
 	release_rewritten_cqes(cq, 1);
 }
 
+/* ib_mad may post during a reset, and must not write its old head back. */
 static void empty_ring(struct mlx4r_ring *ring)
 {
+	spin_lock(&ring->lock);
 	ring->head = 0;
 	ring->tail = 0;
+	spin_unlock(&ring->lock);
 	hlist_del_init(&ring->flush_node);
 }
 
@@ -260,7 +263,7 @@ static __always_inline void arm_cq(struct mlx4r_cq *cq, enum ib_cq_notify_flags 
 	smp_mb();
 }
 
-/* A flush may have advanced arm_sn meanwhile, and the doorbell record then has a stale one. */
+/* Arms again until arm_sn is stable, since a software flush can advance it during arm_cq(). */
 static noinline int arm_flushed_cq(struct mlx4r_cq *cq, enum ib_cq_notify_flags flags)
 {
 	int arm_sn;

@@ -118,10 +118,15 @@ int mlx4r_free_mr_keep_icm(struct mlx4r_dev *dev, struct mlx4_mr *mmr)
 {
 	struct mlx4_mpt_entry *entry, **mpt = &entry;
 	struct mlx4r_mr_pin *pin = &dev->mr_pin;
+	int err;
 
-	/* mlx4_mr_hw_get_mpt() is HW2SW_MPT alone. mlx4_mr_free() deals with each case it fails. */
-	if (!is_worth_pinning(dev, mmr->mtt.order) || mlx4_mr_hw_get_mpt(dev->mdev, mmr, &mpt))
+	if (!is_worth_pinning(dev, mmr->mtt.order))
 		return mlx4_mr_free(dev->mdev, mmr);
+
+	/* This sends HW2SW_MPT alone. -EINVAL may mean that software already owns the MPT. */
+	err = mlx4_mr_hw_get_mpt(dev->mdev, mmr, &mpt);
+	if (err)
+		return err == -EINVAL ? mlx4_mr_free(dev->mdev, mmr) : err;
 	mlx4_mr_hw_put_mpt(dev->mdev, mpt);
 
 	guard(mutex)(&pin->mutex);

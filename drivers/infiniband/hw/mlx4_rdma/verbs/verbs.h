@@ -126,7 +126,10 @@ static inline u32 mlx4r_mr_pin_mark(struct mlx4r_dev *dev)
 	return smp_load_acquire(&dev->mr_pin.frees);
 }
 
-/* Call if that has failed. Frees the MR pin, and returns whether any thread has since @mark. */
+/*
+ * Call when that allocation fails. Frees the MR pin, and returns true if any thread has freed
+ * one since @mark, so that a retry may succeed.
+ */
 bool mlx4r_mr_pin_gave_way(struct mlx4r_dev *dev, u32 mark);
 void mlx4r_icm_pin_init(struct mlx4r_dev *dev);
 void mlx4r_icm_unpin(struct mlx4r_dev *dev);
