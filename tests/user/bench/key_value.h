@@ -89,7 +89,7 @@ static void measure_key_value(const char *subject)
 		kv_post_receives(wires[i]);
 	}
 	for (int i = 0; i < 2; i++)
-		kv_connect(&connections[i], &connections[!i].address);
+		CHECK(kv_connect(&connections[i], &connections[!i].address));
 
 	strcpy(asked.key, "a key");
 	measure_requests("put", KV_PUT, SHORT_VALUE);

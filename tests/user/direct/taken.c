@@ -56,11 +56,7 @@ struct mlx4d_send_wr translate(const struct taken *taken, const struct ibv_send_
 	return (struct mlx4d_send_wr){
 		.wr_id = wr->wr_id,
 		.opcode = opcodes[wr->opcode],
-		.flags = (wr->send_flags & IBV_SEND_SIGNALED ? MLX4D_SIGNALED : 0) |
-			 (wr->send_flags & IBV_SEND_SOLICITED ? MLX4D_SOLICITED : 0) |
-			 (wr->send_flags & IBV_SEND_FENCE ? MLX4D_FENCE : 0) |
-			 (wr->send_flags & IBV_SEND_INLINE ? MLX4D_INLINE_DATA : 0) |
-			 (wr->next ? MLX4D_MORE : 0),
+		.flags = wr->send_flags | (wr->next ? MLX4D_MORE : 0),
 		.sg_list = wr->sg_list,
 		.num_sge = wr->num_sge,
 		.imm_data = wr->imm_data,

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "connect.h"
 
 #define HOP_LIMIT	64
+#define SILENT_SECONDS	20
 
 static void *made(void *object, const char *what)
 {
@@ -91,7 +93,7 @@ void kv_create(struct kv_connection *connection, struct ibv_context *context, in
 	      "move the QP to INIT");
 }
 
-void kv_connect(struct kv_connection *connection, const struct kv_address *peer)
+bool kv_connect(struct kv_connection *connection, const struct kv_address *peer)
 {
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_RTR,
@@ -99,15 +101,21 @@ void kv_connect(struct kv_connection *connection, const struct kv_address *peer)
 		.dest_qp_num = be32toh(peer->qpn),
 		.path_mtu = MIN(be16toh(peer->mtu), be16toh(connection->address.mtu)),
 	};
+	int error;
 
 	attr.ah_attr.dlid = be16toh(peer->lid);
 	attr.ah_attr.grh.dgid = peer->gid;
-	check(ibv_modify_qp(connection->qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_DEST_QPN |
-						   IBV_QP_PATH_MTU | IBV_QP_RQ_PSN),
-	      "move the QP to RTR");
+	error = ibv_modify_qp(connection->qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_DEST_QPN |
+						     IBV_QP_PATH_MTU | IBV_QP_RQ_PSN);
+	if (error) {
+		warnx("cannot connect the QP to the peer's address: %s", strerror(error));
+		return false;
+	}
+
 	attr.qp_state = IBV_QPS_RTS;
 	check(ibv_modify_qp(connection->qp, &attr, IBV_QP_STATE | IBV_QP_SQ_PSN),
 	      "move the QP to RTS");
+	return true;
 }
 
 void kv_destroy(struct kv_connection *connection)
@@ -155,5 +163,19 @@ int kv_socket(const char *host, const char *service)
 		err(EXIT_FAILURE, "%s, port %s", host ?: "this host", service);
 
 	freeaddrinfo(addresses);
+	return fd;
+}
+
+int kv_accept(int listener)
+{
+	const struct timeval timeout = { .tv_sec = SILENT_SECONDS };
+	const int on = 1, seconds = SILENT_SECONDS;
+	int fd = accept(listener, NULL, NULL);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) ||
+	    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on)) ||
+	    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds)) ||
+	    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds)))
+		err(EXIT_FAILURE, "cannot accept a client");
 	return fd;
 }

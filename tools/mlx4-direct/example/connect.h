@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A UC QP with its buffers, made and connected through libibverbs. Any failure ends the program. */
+/* A UC QP with its buffers, set up through libibverbs. A local failure ends the program. */
 #ifndef KV_CONNECT_H
 #define KV_CONNECT_H
+
+#include <stdbool.h>
 
 #include <infiniband/verbs.h>
 
@@ -32,10 +34,13 @@ struct ibv_context *kv_open_device(const char *name);
 /* Leaves the QP in INIT, where it can be given its receives. */
 void kv_create(struct kv_connection *connection, struct ibv_context *context, int port,
 	       int gid_index);
-void kv_connect(struct kv_connection *connection, const struct kv_address *peer);
+/* Warns and returns false if the QP cannot be connected to that address. */
+bool kv_connect(struct kv_connection *connection, const struct kv_address *peer);
 void kv_destroy(struct kv_connection *connection);
 
 /* Returns a TCP socket that listens if @host is NULL, and is otherwise connected to @host. */
 int kv_socket(const char *host, const char *service);
+/* Returns the next client's socket, which fails if the client is silent or its host has gone. */
+int kv_accept(int listener);
 
 #endif

@@ -44,11 +44,8 @@ static bool start_session(struct wire *wire, struct kv_connection *connection,
 	kv_create(connection, context, options.port, options.gid_index);
 	wire_open(wire, connection);
 	kv_post_receives(wire);
-	if (!exchange(fd, &connection->address, &peer, sizeof(peer)))
-		return false;
-
-	kv_connect(connection, &peer);
-	return exchange(fd, &ready, &ready, sizeof(ready));
+	return exchange(fd, &connection->address, &peer, sizeof(peer)) &&
+	       kv_connect(connection, &peer) && exchange(fd, &ready, &ready, sizeof(ready));
 }
 
 static void end_session(struct wire *wire, struct kv_connection *connection, int fd)
@@ -66,19 +63,24 @@ static bool has_hung_up(int fd)
 static void serve(struct ibv_context *context)
 {
 	static struct kv_slot slots[KV_SLOTS];
-	int listener = kv_socket(NULL, options.service);
+	struct kv_connection connection;
+	struct wire wire;
+	int listener;
 
+	/* Report a wrong port or GID index before any client comes. */
+	kv_create(&connection, context, options.port, options.gid_index);
+	kv_destroy(&connection);
+
+	listener = kv_socket(NULL, options.service);
 	do {
-		int fd = accept(listener, NULL, NULL);
-		struct kv_connection connection;
-		struct wire wire;
+		int fd = kv_accept(listener);
 
-		if (fd < 0)
-			err(EXIT_FAILURE, "cannot accept a client");
 		if (start_session(&wire, &connection, context, fd))
-			while (!has_hung_up(fd))
+			while (!wire.error && !has_hung_up(fd))
 				for (int i = 0; i < POLLS_BETWEEN_CHECKS; i++)
 					kv_serve_one(&wire, slots);
+		if (wire.error)
+			warnx("dropped a client: %s", ibv_wc_status_str(wire.error));
 		end_session(&wire, &connection, fd);
 	} while (!options.clients || --options.clients);
 }
@@ -105,6 +107,8 @@ static struct kv_message *call(struct wire *wire, struct kv_message *request, ui
 		while (!reply && seconds() < deadline)
 			for (int i = 0; !reply && i < POLLS_BETWEEN_CHECKS; i++)
 				reply = kv_take_reply(wire, request, length);
+		if (wire->error)
+			errx(EXIT_FAILURE, "%s", ibv_wc_status_str(wire->error));
 	}
 	if (!reply)
 		errx(EXIT_FAILURE, "the server does not answer");
@@ -175,7 +179,7 @@ static void run_commands(struct ibv_context *context, const char *server)
 	size_t size;
 
 	if (!start_session(&wire, &connection, context, fd))
-		errx(EXIT_FAILURE, "the server has hung up");
+		errx(EXIT_FAILURE, "no session with the server");
 	while (getline(&line, &size, stdin) > 0) {
 		line[strcspn(line, "\r\n")] = '\0';
 		run_command(&wire, line, ++number);

@@ -15,6 +15,7 @@ struct wire {
 	struct mlx4d_bf *bf;
 	struct mlx4d_cq *cq;
 	struct mlx4d_qp *qp;
+	enum ibv_wc_status error;	/* of the first completion that failed */
 };
 
 static inline void wire_open(struct wire *wire, struct kv_connection *connection)
@@ -24,7 +25,7 @@ static inline void wire_open(struct wire *wire, struct kv_connection *connection
 		.max_inline_data = KV_MAX_MESSAGE,
 	};
 
-	wire->connection = connection;
+	*wire = (struct wire){ .connection = connection };
 	/* If there is no BlueFlame register, as on a VF, the QP uses doorbells. */
 	wire->bf = mlx4d_alloc_bf(connection->pd->context);
 	wire->cq = mlx4d_take_cq(connection->cq);
@@ -68,9 +69,9 @@ static inline void *wire_receive(struct wire *wire, uint32_t *length)
 	struct mlx4d_wc wc;
 
 	while (mlx4d_poll_cq(wire->cq, 1, &wc)) {
-		if (mlx4d_wc_status(&wc) != IBV_WC_SUCCESS)
-			errx(EXIT_FAILURE, "%s", ibv_wc_status_str(mlx4d_wc_status(&wc)));
-		if (!mlx4d_wc_is_send(&wc)) {
+		if (mlx4d_wc_status(&wc) != IBV_WC_SUCCESS) {
+			wire->error = wire->error ?: mlx4d_wc_status(&wc);
+		} else if (!mlx4d_wc_is_send(&wc)) {
 			*length = mlx4d_wc_byte_len(&wc);
 			return (void *)(uintptr_t)wc.wr_id;
 		}

@@ -11,6 +11,7 @@
 struct wire {
 	struct kv_connection *connection;
 	unsigned int sent;
+	enum ibv_wc_status error;	/* of the first completion that failed */
 };
 
 static inline void wire_open(struct wire *wire, struct kv_connection *connection)
@@ -55,9 +56,9 @@ static inline void *wire_receive(struct wire *wire, uint32_t *length)
 	struct ibv_wc wc;
 
 	while (ibv_poll_cq(wire->connection->cq, 1, &wc) == 1) {
-		if (wc.status != IBV_WC_SUCCESS)
-			errx(EXIT_FAILURE, "%s", ibv_wc_status_str(wc.status));
-		if (wc.opcode & IBV_WC_RECV) {
+		if (wc.status != IBV_WC_SUCCESS) {
+			wire->error = wire->error ?: wc.status;
+		} else if (wc.opcode & IBV_WC_RECV) {
 			*length = wc.byte_len;
 			return (void *)(uintptr_t)wc.wr_id;
 		}

@@ -16,13 +16,14 @@
 #define MLX4D_INLINE		MLX4DV_ALWAYS_INLINE
 #define mlx4d_unlikely(test)	__builtin_expect(!!(test), 0)
 
+/* A program that is ported from libibverbs can keep its flags. */
 enum mlx4d_flags {
-	MLX4D_SIGNALED		= 1 << 0,
-	MLX4D_SOLICITED		= 1 << 1,
-	MLX4D_FENCE		= 1 << 2,
-	MLX4D_INLINE_DATA	= 1 << 3,
+	MLX4D_SIGNALED		= IBV_SEND_SIGNALED,
+	MLX4D_SOLICITED		= IBV_SEND_SOLICITED,
+	MLX4D_FENCE		= IBV_SEND_FENCE,
+	MLX4D_INLINE_DATA	= IBV_SEND_INLINE,
 	/* Another request follows at once, and its doorbell will serve this one too. */
-	MLX4D_MORE		= 1 << 4,
+	MLX4D_MORE		= 1 << 15,
 };
 
 enum {
@@ -64,7 +65,7 @@ struct mlx4d_sq {
 	uint32_t opcodes[2];
 	uint32_t signal_every;
 	uint32_t until_signal;
-	/* Posts that may yet meet a WQE whose stamps are overwritten */
+	/* How many more posts must stamp a WQE; max_wr after a WQE of several chunks */
 	uint32_t stamping;
 	uint32_t max_wr;
 	uint32_t head;
