@@ -29,6 +29,13 @@ class Run(Case):
             self.assertEqual(done.stdout, f"libm.so.6:{self.shim} --help -- $(a b)\n")
             self.assertEqual(done.returncode, 7)
 
+    def test_the_environment_gains_nothing_else(self):
+        for given in {}, {"LC_CTYPE": "C", "LINES": "a=b\nc", "EMPTY": ""}:
+            self.env = given
+            entries = self.call(*self.command, "env", "-0").stdout.split("\0")[:-1]
+            self.assertEqual(dict(entry.split("=", 1) for entry in entries),
+                             {**given, "LD_PRELOAD": str(self.shim)})
+
     def test_the_program_can_die_of_sigpipe(self):
         done = self.call(*self.command, "sh", "-c", "kill -PIPE $$")
         self.assertEqual(done.returncode, -signal.SIGPIPE)

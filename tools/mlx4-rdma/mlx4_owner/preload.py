@@ -7,6 +7,7 @@ import os
 import re
 import signal
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from .host import Failure, Host
@@ -24,6 +25,12 @@ class CannotStart(Failure):
         self.status = status
 
 
+def inherited_environment() -> dict[str, str]:
+    """Where no locale is set, os.environ also has an LC_CTYPE that Python has added."""
+    block = os.fsdecode(Path("/proc/self/environ").read_bytes())
+    return dict(re.findall(r"([^=\0]+)=([^\0]*)\0", block))
+
+
 def run(host: Host, argv: Sequence[str]) -> NoReturn:
     shim = host.home / SHIM
     if not shim.is_file():
@@ -38,7 +45,7 @@ def run(host: Host, argv: Sequence[str]) -> NoReturn:
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execvpe(argv[0], list(argv), {**os.environ, "LD_PRELOAD": preloaded})
+        os.execvpe(argv[0], list(argv), {**inherited_environment(), "LD_PRELOAD": preloaded})
     except OSError as error:
         status = STATUS_NOT_FOUND if isinstance(error, FileNotFoundError) else STATUS_NOT_EXECUTABLE
         raise CannotStart(f"cannot run {argv[0]}: {error.strerror}", status) from error
