@@ -16,7 +16,7 @@ KINDS = {
     "tree": "the Debian rootfs", "packages": "a layer of --package", "apt": "apt's lists",
     "build": "what an installed cxlab has built", "modules": "a kernel's modules, unpacked",
     "linux": "the kernel's source", "packaged": "a kernel of Debian's",
-    "debug": "the debug kernel", "lockdep": "the lockdep kernel",
+    "debug": "the debug kernel", "lockdep": "the lockdep kernel", "lint": "which files passed lint",
     "buildenv": "the rootfs for packages and the manual", "server": "the rootfs of a test server",
 }
 

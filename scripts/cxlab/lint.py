@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import build, kernels, rootfs
-from .common import BUILD, CHECKOUT, LabError
+from .common import BUILD, CACHE, CHECKOUT, LabError, digest
 from .layers import TREES, check as check_layers
 from .planted import check as check_planted
 
@@ -19,6 +19,7 @@ KERNEL_ONLY_RULES = ",".join([
     "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "USE_NEGATIVE_ERRNO", "VOLATILE"])
 RELAXED_WRITE = re.compile(r"\b(write[bwlq]_relaxed|__raw_write[bwlq]|mlx4_write64|"
                            r"__iowrite\d+_copy|memcpy_toio)\b")
+SOURCED = re.compile(r"# shellcheck source=([^/\s]\S*)")
 
 # Each takes all the files, and returns its findings, or None if no file is for it.
 Linter = Callable[[Sequence[str]], str | None]
@@ -29,6 +30,30 @@ def findings(argv: Sequence[str], options: Sequence[str] = ()) -> str:
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT)
     return done.stdout or (f"{argv[0]} ended with {done.returncode}" if done.returncode else "")
+
+
+def inputs(name: str) -> list[str]:
+    """A file's name and bytes, and those of each script that it sources."""
+    read: dict[str, str] = {}
+    pending = [name]
+    for each in pending:
+        if each not in read and (CHECKOUT / each).is_file():
+            read[each] = (CHECKOUT / each).read_bytes().decode("latin-1")
+            pending += SOURCED.findall(read[each])
+    return [word for pair in read.items() for word in pair]
+
+
+def cached_findings(argv: Sequence[str], names: Sequence[str], options: Sequence[str] = ()) -> str:
+    """For the slow linters: leave out the files that have passed this command as they are now."""
+    passed = CACHE / f"lint-{rootfs.get().root.name}"
+    stamps = {name: passed / digest([*argv, *inputs(name)]) for name in names}
+    changed = [name for name in names if not stamps[name].exists()]
+    found = findings([*argv, *changed], options) if changed else ""
+    if not found:
+        passed.mkdir(exist_ok=True)
+        for name in changed:
+            stamps[name].touch()
+    return found
 
 
 def written_in(files: Sequence[str], suffixes: tuple[str, ...], *interpreters: str) -> list[str]:
@@ -60,8 +85,8 @@ def checkpatch(files: Sequence[str]) -> str | None:
             "--root=/run", "--terse", "--no-summary", "--show-types", "--file"]
     kernel = [name for name in sources if is_kernel_code(name)]
     user = [name for name in sources if not is_kernel_code(name)]
-    return "".join(findings([*argv, *rules, "--", *names], linux) for names, rules in
-                   [(kernel, []), (user, ["--ignore", KERNEL_ONLY_RULES])] if names)
+    return "".join(cached_findings([*argv, *rules, "--"], names, linux) for names, rules in
+                   [(kernel, []), (user, ["--ignore", KERNEL_ONLY_RULES])])
 
 
 def kbuild(files: Sequence[str]) -> str | None:
@@ -108,7 +133,7 @@ def planted(files: Sequence[str]) -> str | None:
 
 def shellcheck(files: Sequence[str]) -> str | None:
     scripts = written_in(files, (".sh",), "sh")
-    return findings(["shellcheck", "-x", "-f", "gcc", *scripts]) if scripts else None
+    return cached_findings(["shellcheck", "-x", "-f", "gcc"], scripts) if scripts else None
 
 
 def flake8(files: Sequence[str]) -> str | None:

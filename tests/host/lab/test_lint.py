@@ -98,7 +98,17 @@ class Lint(Case):
             self.assert_found(root, "planted", message)
 
     def test_shellcheck_catches_an_unquoted_word(self):
-        self.inject("shellcheck", "tools/sample", '#!/bin/sh\nls "$1"\n', '"$1"', "$1", "SC2086")
+        root = self.inject("shellcheck", "tools/sample", '#!/bin/sh\nls "$1"\n', '"$1"', "$1",
+                           "SC2086")
+        # Only a pass is cached.
+        self.assert_found(root, "shellcheck", "SC2086")
+
+    def test_shellcheck_reads_a_script_again_when_what_it_sources_has_changed(self):
+        self.inject("shellcheck", "tools/inner.sh", "#!/bin/sh\nexport word=1\n", "word", "other",
+                    "tools/sample.*SC2154",
+                    {"tools/sample": '#!/bin/sh\n# shellcheck source=tools/outer.sh\n. "$1"\n'
+                                     'echo "$word"\n',
+                     "tools/outer.sh": '#!/bin/sh\n# shellcheck source=tools/inner.sh\n. "$1"\n'})
 
     def test_flake8_catches_an_unknown_name_in_a_test(self):
         self.inject("flake8", "tests/sample.py", PYTHON, "* number", "* numbr", "F821")
