@@ -118,12 +118,6 @@ fi
 check "nothing differs but what is listed" compare "$REFERENCE" "$CANDIDATE"
 check "a flipped context bit is caught" is_caught named-bit user/rc_with_srq \
 	"INIT2RTR_QP: remote_atomic"
-check "a flipped bit that has no name is caught" is_caught unnamed-bit user/rc_with_srq \
-	"INIT2RTR_QP: unnamed bits at 0xfc"
-check "an SRQ's CQ and domain swapped are caught" is_caught srq-numbers user/xrc_domains \
-	"SW2HW_SRQ: cq" "SW2HW_SRQ: xrc_domain"
-check "a QP's two CQs swapped are caught" is_caught qp-cqs user/rc_with_srq \
-	"RST2INIT_QP: send_cq" "RST2INIT_QP: receive_cq"
 if [[ $link == ethernet ]]; then
 	check "a wrong VLAN is caught" is_caught vlan user/rc_with_srq \
 		"INIT2RTR_QP: primary.vlan_index"
@@ -140,6 +134,12 @@ fi
 ((!BOND)) || check "the wrong port of the bond is caught" is_caught bond-port user/ud \
 	"INIT2RTR_QP: primary.second_port"
 if full_suite; then
+	check "a flipped bit that has no name is caught" is_caught unnamed-bit user/rc_with_srq \
+		"INIT2RTR_QP: unnamed bits at 0xfc"
+	check "an SRQ's CQ and domain swapped are caught" is_caught srq-numbers user/xrc_domains \
+		"SW2HW_SRQ: cq" "SW2HW_SRQ: xrc_domain"
+	check "a QP's two CQs swapped are caught" is_caught qp-cqs user/rc_with_srq \
+		"RST2INIT_QP: send_cq" "RST2INIT_QP: receive_cq"
 	check "two pages of an SRQ swapped are caught" is_caught last-pages user/large_srq \
 		"SW2HW_SRQ: mtt"
 	check "two pages of a re-registered MR swapped are caught" is_caught last-pages \
