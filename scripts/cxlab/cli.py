@@ -5,6 +5,7 @@ import argparse
 import os
 import shutil
 import subprocess
+import sys
 import termios
 import tty
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    options = parse()
+    options = parse(sys.argv[1:])
     if options.action == "adapters":
         return adapters.print_list()
     if options.action == "clean":

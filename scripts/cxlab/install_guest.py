@@ -5,11 +5,10 @@ import shutil
 import subprocess
 import tempfile
 import time
-from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import build, buildenv, machine, rootfs, vfs
+from . import build, buildenv, machine, options, rootfs
 from .common import BUILD, CHECKOUT, LabError, say, step
 from .console import Console
 from .hub import Frame, start_frame
@@ -80,12 +79,8 @@ class Server(Lab):
     def __init__(self, disk: Disk, stage: str, cleanup: ExitStack) -> None:
         logs = BUILD / "logs/install/package" / stage
         logs.mkdir(parents=True, exist_ok=True)
-        super().__init__(Namespace(
-            kernel="6.12", adapter="cx3", link=None, driver="none", hosts=1, peer=False, extras=[],
-            share=None, pcap=None, trace=None, seed=None, kvm=True, icount=False, logs=logs,
-            cpus=machine.CPUS, cards=1, ipxe=None, timeout=STAGE_SECONDS, vfs=0,
-            vf_driver="none", vf_layout=vfs.Layout(), packages=[], environment=[], console=False,
-            pcap_snaplen=None, pcap_limit=None), cleanup)
+        super().__init__(options.parse(["shell", "--config=", "--driver=none", f"--logs={logs}",
+                                        f"--timeout={STAGE_SECONDS}"]), cleanup)
         self.disk = disk
         self.stage = stage
 

@@ -2,7 +2,7 @@
 """The options of scripts/lab, and the rules between them."""
 
 import argparse
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -154,13 +154,13 @@ def make_parser() -> tuple[Parser, dict[str, Parser]]:
     return parser, actions.choices
 
 
-def parse() -> argparse.Namespace:
+def parse(words: Sequence[str]) -> argparse.Namespace:
     parser, actions = make_parser()
-    options = parser.parse_args()
+    options = parser.parse_args(words)
     if options.action in ("adapters", "clean"):
         return options
     stored = config.arguments(options.config, options.action, actions)
-    options = parser.parse_args([options.action, *stored, *sys.argv[2:]])
+    options = parser.parse_args([options.action, *stored, *words[1:]])
     options.environment = [word for word in options.environment if "=" in word]
     if options.action != "exec":
         settle(options, parser)
