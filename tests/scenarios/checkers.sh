@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The debug or lockdep kernel's verdict on all that ran before. Put it last in a boot.
 #
-# Three reports are not about this driver, and each would switch its checker off for the rest
+# Four reports are not about this driver, and each would switch its checker off for the rest
 # of the boot. Tests on these kernels must not trigger them:
 # - DMA debugging reports "overlapping mappings" when a process pins a page twice, as verbs
 #   allows. The scenario exhaustion has to, and so runs only on Debian's kernel.
@@ -10,6 +10,7 @@
 #   puts a pulled card back only on Debian's kernels.
 # - Lockdep reports ib_uverbs when it revokes a mapping, if any process has forked with one.
 #   In one boot, either close the device before each fork, or before the device is removed.
+# - Lockdep reports ib_uverbs when a QP from ibv_open_qp() joins or leaves a multicast group.
 # shellcheck source=tests/scenarios/lib/common.sh
 . /src/tests/scenarios/lib/common.sh
 

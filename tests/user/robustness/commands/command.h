@@ -102,6 +102,8 @@ struct object {
 	uint64_t ring_size;
 	/* Of a target QP, its XRC domain */
 	uint32_t parent;
+	/* A target QP's handle from open_qp */
+	bool is_opened;
 	/* The last multicast group that a QP has joined */
 	struct ib_uverbs_attach_mcast group;
 };

@@ -6,9 +6,12 @@
 
 /* The kernel hands out the lowest free handle, and a round has fewer commands than this. */
 #define MAX_HANDLES	1024
-/* So far from each other and from all else that a mutated address finds nothing of ours. */
-#define RING_AREA	0x200000000000ULL
-#define RECORD_AREA	0x1c0000000000ULL
+/*
+ * A mutated address must find no other memory of ours, or a page is pinned twice. So these
+ * differ in both halves from each other, and from any power of two.
+ */
+#define RING_AREA	0x2a5350000000ULL
+#define RECORD_AREA	0x1c35a3000000ULL
 #define READ_ONLY_AREA	(RING_AREA + RING_AREA_BYTES)
 #define SMALL_AREA_BYTES (2 * dev.page_size)
 #define RING_STARTS	4

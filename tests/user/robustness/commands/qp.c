@@ -179,6 +179,7 @@ static void note_open_qp(const struct command *command)
 	struct object *qp = object_add(QP, new_handle(command, 0));
 
 	qp->type = IBV_QPT_XRC_RECV;
+	qp->is_opened = true;
 	qp->number = core->qpn;
 	qp->parent = core->pd_handle;
 	qp->port = dev.port;
@@ -213,6 +214,16 @@ static bool draft_attach(struct command *command)
 	return true;
 }
 
+/* ib_uverbs never initializes the mcast_lock of an opened QP, and lockdep would stop there. */
+static void review_attach(struct command *command)
+{
+	struct ib_uverbs_attach_mcast *core = (void *)command->core.bytes;
+	const struct object *qp = object_at(QP, core->qp_handle);
+
+	if (qp && qp->is_opened)
+		core->qp_handle = UINT32_MAX;
+}
+
 static void note_attach(const struct command *command)
 {
 	const struct ib_uverbs_attach_mcast *core = (const void *)command->core.bytes;
@@ -240,7 +251,8 @@ const struct verb qp_verbs[] = {
 	  .review = review_create_qp, .as_method = qp_method },
 	{ "open_qp", LEGACY(OPEN_QP), 2, .draft = draft_open_qp, .note = note_open_qp },
 	{ "destroy_qp", LEGACY(DESTROY_QP), 2, .draft = draft_destroy_qp, .note = note_destroy_qp },
-	{ "attach_mcast", LEGACY(ATTACH_MCAST), 5, .draft = draft_attach, .note = note_attach },
-	{ "detach_mcast", LEGACY(DETACH_MCAST), 3, .draft = draft_detach },
+	{ "attach_mcast", LEGACY(ATTACH_MCAST), 5, .draft = draft_attach, .note = note_attach,
+	  .review = review_attach },
+	{ "detach_mcast", LEGACY(DETACH_MCAST), 3, .draft = draft_detach, .review = review_attach },
 	{ }
 };
