@@ -17,6 +17,9 @@
 #define NAP_US		5000
 /* A subnet manager on an emulated machine is slow to bring a port up. */
 #define PORT_WAITS	5
+/* After 10 traps with no pause of 5 s, OpenSM ignores a switch's traps, and can miss a link. */
+#define FLAPS_IN_A_ROW	4
+#define PAUSE_SECONDS	7
 
 struct thread {
 	void (*run)(void);
@@ -159,9 +162,14 @@ static void move_cable(char *action, enum ibv_event_type result)
 
 static void flap(void)
 {
+	unsigned int flaps = 0;
+
 	do {
 		move_cable("pull", IBV_EVENT_PORT_ERR);
 		move_cable("plug", IBV_EVENT_PORT_ACTIVE);
+		if (++flaps % FLAPS_IN_A_ROW == 0)
+			for (int i = 0; i < PAUSE_SECONDS && actors_left; i++)
+				sleep(1);
 	} while (actors_left);
 	cable_is_moving = false;
 }
