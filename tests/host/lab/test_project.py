@@ -38,9 +38,8 @@ class Config(Case):
     def parse(self, content, action="run", *words, directory=None):
         path = self.project / "cxlab.toml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        with (mock.patch.object(sys, "argv", ["lab", action, *words, "--", "true"]),
-              contextlib.chdir(directory or self.project)):
-            return options.parse()
+        with contextlib.chdir(directory or self.project):
+            return options.parse([action, *words, "--", "true"])
 
     def test_a_file_of_version_1_holds_each_kind_of_option(self):
         got = self.parse(FORMAT_1)
